@@ -1,0 +1,71 @@
+// Package lake presents a table of any format as a snapshot: a schema and the live data files.
+package lake
+
+import (
+	"context"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// Table is an open table. It is safe for concurrent use.
+type Table interface {
+	// Snapshot returns the newest committed state. While nothing changes, it costs one check
+	// for new commits and returns the same pointer.
+	Snapshot(ctx context.Context) (*Snapshot, error)
+}
+
+// Snapshot is one immutable state of a table. Successive snapshots share the *File of an
+// unchanged file, unless the schema changed.
+type Snapshot struct {
+	// TableID differs between tables, also between two written to one folder in turn.
+	TableID  string
+	Location string
+	Version  int64
+	Fields   []schema.Field
+	Files    []*File
+	// Store reads the files.
+	Store store.Store
+}
+
+// File is a live Parquet file of a table.
+type File struct {
+	// Location is an absolute path or a URL.
+	Location string
+	Size     int64
+	// Identity tells this content from any other that the table ever had. It does not depend on
+	// where the table is mounted, nor on which rows are deleted.
+	Identity string
+	// Rows counts physical rows, deleted ones too; -1 if unknown.
+	Rows int64
+	// Partition has the values of the columns that are constant in the file and are not read
+	// from it, by their place in Snapshot.Fields.
+	Partition map[int]any
+	// Statistics is nil if there are none.
+	Statistics Statistics
+	// Deletes is nil if no row is deleted.
+	Deletes Deletes
+}
+
+// Statistics tells what a file's metadata says of its columns.
+type Statistics interface {
+	// Bounds describes a column, given by its place in Snapshot.Fields.
+	Bounds(column int) Bounds
+}
+
+// Bounds holds what is certain about a column's values in some rows. The zero value says nothing.
+type Bounds struct {
+	// Min and Max enclose every non-NULL value in the order of schema.Compare, and need not
+	// occur. Nil means unknown. Whoever fills them in has allowed for truncation and NaN.
+	Min, Max          any
+	NoNulls, AllNulls bool
+}
+
+// Deletes tells which rows of a file are deleted.
+type Deletes interface {
+	// Positions returns their physical positions, counted from 0 across the file. The caller
+	// must not change the bitmap.
+	Positions(ctx context.Context) (*roaring64.Bitmap, error)
+}

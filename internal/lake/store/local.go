@@ -1,0 +1,142 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Local is the Store of this machine's file system.
+type Local struct{}
+
+// Open implements Store.
+func (Local) Open(_ context.Context, location string) (Reader, error) {
+	file, err := os.Open(location)
+	if err != nil {
+		return nil, err
+	}
+	return localReader{file}, nil
+}
+
+// ReadFile implements Store.
+func (Local) ReadFile(_ context.Context, location string) ([]byte, error) {
+	return os.ReadFile(location)
+}
+
+// Stat implements Store.
+func (Local) Stat(_ context.Context, location string) (Info, error) {
+	info, err := os.Stat(location)
+	if err != nil {
+		return Info{}, err
+	}
+	return Info{Name: info.Name(), Size: info.Size(), Modified: info.ModTime(), IsFolder: info.IsDir()}, nil
+}
+
+// List implements Store.
+func (l Local) List(ctx context.Context, folder string) ([]Info, error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	infos := make([]Info, 0, len(entries))
+	for _, entry := range entries {
+		info, err := l.Stat(ctx, filepath.Join(folder, entry.Name()))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // removed since the listing, or a dangling link
+		} else if err != nil {
+			return nil, err
+		}
+		infos = append(infos, info)
+	}
+	return infos, nil
+}
+
+// Create implements Store. The file grows under a hidden name, which table readers ignore.
+func (Local) Create(_ context.Context, location string, mode Mode) (Writer, error) {
+	folder := filepath.Dir(location)
+	if err := makeFolder(folder); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(folder, "."+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &localWriter{File: file, location: location, mode: mode}, nil
+}
+
+// Remove implements Store.
+func (Local) Remove(_ context.Context, location string) error {
+	if err := os.Remove(location); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+type localReader struct{ *os.File }
+
+func (r localReader) ReadRanges(_ context.Context, ranges ...Range) error {
+	for _, part := range ranges {
+		if _, err := r.ReadAt(part.Into, part.Offset); errors.Is(err, io.EOF) {
+			return fmt.Errorf("read %s: %w", r.Name(), io.ErrUnexpectedEOF)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type localWriter struct {
+	*os.File
+	location string
+	mode     Mode
+}
+
+func (w *localWriter) Commit() error {
+	defer w.Abort()
+	if err := errors.Join(w.Sync(), w.Close()); err != nil {
+		return err
+	}
+	publish := os.Rename
+	if w.mode == Exclusive {
+		publish = os.Link // unlike a rename, it fails if the name is taken
+	}
+	if err := publish(w.Name(), w.location); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(w.location))
+}
+
+func (w *localWriter) Abort() {
+	_ = w.Close()
+	_ = os.Remove(w.Name())
+}
+
+// makeFolder is os.MkdirAll that also makes each new entry durable.
+func makeFolder(folder string) error {
+	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(folder)
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+func syncFolder(folder string) error {
+	handle, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	return errors.Join(handle.Sync(), handle.Close())
+}

@@ -1,0 +1,88 @@
+// Package store is the narrow interface through which tables and segments are read and written,
+// on local disk or in object storage.
+package store
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+)
+
+// Store reads and writes files by location: an absolute path, or a URL such as s3://bucket/key
+// whose key is not percent-encoded. A missing file is fs.ErrNotExist.
+type Store interface {
+	// Open prepares ranged reads. It need not notice that the file is missing.
+	Open(ctx context.Context, location string) (Reader, error)
+	ReadFile(ctx context.Context, location string) ([]byte, error)
+	Stat(ctx context.Context, location string) (Info, error)
+	// List returns a folder's files and folders in order of name. A missing folder is empty.
+	List(ctx context.Context, folder string) ([]Info, error)
+	// Create starts a file, and its folders. Nothing is visible before Commit.
+	Create(ctx context.Context, location string, mode Mode) (Writer, error)
+	// Remove deletes a file or an empty folder. A missing one is no error.
+	Remove(ctx context.Context, location string) error
+}
+
+// Mode says what Writer.Commit does about a file that exists.
+type Mode int
+
+const (
+	// Replace overwrites it atomically.
+	Replace Mode = iota
+	// Exclusive fails with fs.ErrExist. Of rival writers exactly one succeeds.
+	Exclusive
+)
+
+// Reader reads ranges of one file. It is safe for concurrent use.
+type Reader interface {
+	// ReadRanges fills every range, or fails. A range past the end is io.ErrUnexpectedEOF.
+	// Ask for all that is known to be needed at once: remote stores merge and overlap requests.
+	ReadRanges(ctx context.Context, ranges ...Range) error
+	Close() error
+}
+
+// Range is a part of a file and the buffer to read it into.
+type Range struct {
+	Offset int64
+	Into   []byte
+}
+
+// Writer writes one new file.
+type Writer interface {
+	io.Writer
+	// Commit makes the whole file visible and durable.
+	Commit() error
+	// Abort discards the file. After Commit it does nothing.
+	Abort()
+}
+
+// Info describes a file or a folder.
+type Info struct {
+	// Name is the last element of the location.
+	Name     string
+	Size     int64
+	Modified time.Time
+	IsFolder bool
+}
+
+// Join appends names to a folder's location.
+func Join(folder string, names ...string) string {
+	return strings.TrimSuffix(folder, "/") + "/" + strings.Join(names, "/")
+}
+
+// IsRemote reports whether location is a URL and not a path.
+func IsRemote(location string) bool { return !strings.HasPrefix(location, "/") }
+
+// WriteFile writes a whole file at once.
+func WriteFile(ctx context.Context, s Store, location string, mode Mode, data []byte) error {
+	w, err := s.Create(ctx, location, mode)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Commit()
+}

@@ -1,0 +1,63 @@
+// Package pgfunc defines PostgreSQL's functions, operators and casts: their signatures, and how
+// each is computed. It is also the allow-list: SQL can call nothing that is not defined here or
+// by the system catalog.
+package pgfunc
+
+import (
+	"context"
+	"time"
+
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// Class says where in a query a function may stand.
+type Class uint8
+
+// The classes.
+const (
+	Scalar Class = iota
+	Aggregate
+	Window
+	// SetReturning functions compute a list, whose elements become rows.
+	SetReturning
+)
+
+// Polymorphic argument and result types, with PostgreSQL's meaning and numbers.
+var (
+	Any        = schema.Type{Alias: 2276}
+	AnyArray   = schema.Type{Alias: 2277}
+	AnyElement = schema.Type{Alias: 2283}
+)
+
+// Function is one overload of a function, or of an operator if its name is a symbol.
+// Exactly one of SQL and Call is set.
+type Function struct {
+	Name  string
+	Class Class
+	Args  []schema.Type
+	// Variadic lets the last argument occur any number of times, none included.
+	Variadic bool
+	// Returns is the result, or one row of it for a SetReturning function. A Struct stands for
+	// several named columns.
+	Returns schema.Type
+	// Volatile functions are never folded into a constant.
+	Volatile bool
+
+	// SQL is a DuckDB expression in which $1, $2… stand for the arguments, already cast to Args,
+	// and $* for all of them.
+	SQL string
+
+	// Call computes the result in Go, a row at a time, and may run on several threads at once.
+	// Types holds the arguments' actual types. A SetReturning function returns []any.
+	Call func(env *Env, types []schema.Type, args []any) (any, error)
+	// SeesNulls has Call run on NULL arguments too. Otherwise any NULL gives NULL.
+	SeesNulls bool
+}
+
+// Env is what a function may know about the statement that calls it.
+type Env struct {
+	Context context.Context
+	Zone    *time.Location
+	// TransactionStart and StatementStart are the values of now() and statement_timestamp().
+	TransactionStart, StatementStart time.Time
+}

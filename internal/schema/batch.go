@@ -1,0 +1,70 @@
+package schema
+
+// Batch is a run of rows, held by column. It may have rows and no columns, as for count(*).
+type Batch struct {
+	Len     int
+	Columns []*Vector
+	// OnRelease, if set, gives the batch's memory back to its maker.
+	OnRelease func()
+}
+
+// NewBatch returns a batch of the given rows, to which more can be appended.
+func NewBatch(types []Type, rows ...[]any) *Batch {
+	b := &Batch{Columns: make([]*Vector, len(types))}
+	for i, t := range types {
+		b.Columns[i] = NewVector(t)
+	}
+	for _, row := range rows {
+		b.Append(row)
+	}
+	return b
+}
+
+// Append adds a row with one value for each column.
+func (b *Batch) Append(row []any) {
+	for i, column := range b.Columns {
+		column.Append(row[i])
+	}
+	b.Len++
+}
+
+// Row copies a row out.
+func (b *Batch) Row(row int) []any {
+	values := make([]any, len(b.Columns))
+	for i, column := range b.Columns {
+		values[i] = column.Value(row)
+	}
+	return values
+}
+
+// Release says that the batch will not be read again. Leaving it out only costs garbage.
+func (b *Batch) Release() {
+	if release := b.OnRelease; release != nil {
+		b.OnRelease = nil
+		release()
+	}
+}
+
+// Rows is a stream of batches.
+type Rows interface {
+	// Next returns a batch, which stays valid until it is released, or nil at the end.
+	Next() (*Batch, error)
+	// Close stops the stream and frees what it holds. It may be called more than once.
+	Close()
+}
+
+// RowsOf returns a stream of the given batches. It is safe for concurrent use.
+func RowsOf(batches ...*Batch) Rows {
+	queue := make(fixedRows, len(batches))
+	for _, batch := range batches {
+		queue <- batch
+	}
+	close(queue)
+	return queue
+}
+
+type fixedRows chan *Batch
+
+func (r fixedRows) Next() (*Batch, error) { return <-r, nil }
+
+func (fixedRows) Close() {}
