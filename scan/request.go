@@ -1,0 +1,31 @@
+// Package scan turns a snapshot and a request into column batches. It drops the files and pages
+// that cannot match, matches the rest a page at a time, and reads the other columns only at the
+// rows that are left. Nothing that it skips changes the answer.
+package scan
+
+// Pseudo-columns of kind Int64, for Request.Columns.
+const (
+	// FileColumn is the place of a row's file in Snapshot.Files.
+	FileColumn = -1
+	// RowColumn is a row's physical position in its file.
+	RowColumn = -2
+)
+
+// Request says which rows and columns of a table are wanted.
+type Request struct {
+	// Columns holds places in Snapshot.Fields, or pseudo-columns. It may be empty.
+	Columns []int
+	// Filter is applied exactly. Nil passes every row.
+	Filter Filter
+	// Limit, if not 0, is the most rows that the caller will use.
+	Limit int64
+	// Order says that the caller will sort before it applies Limit. The scan then returns, in no
+	// order, a superset of the first Limit rows and of all that tie with the last of them.
+	Order *Order
+}
+
+// Order is the first sort key of a query.
+type Order struct {
+	Column                 int
+	Descending, NullsFirst bool
+}

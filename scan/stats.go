@@ -1,0 +1,38 @@
+package scan
+
+// Stats says what a scan read, and what it skipped and why.
+type Stats struct {
+	// FilesTotal counts the snapshot's files, and BytesTotal their size.
+	FilesTotal, BytesTotal int64
+	// FilesRead counts the data files that were opened.
+	FilesRead int64
+	// These count the files that were never opened, by the first reason that applied.
+	FilesSkippedByPartition, FilesSkippedByStatistics, FilesSkippedByIndex, FilesSkippedByLimit int64
+	// FilesCounted counts the files whose rows were answered from the table's metadata alone.
+	FilesCounted int64
+
+	// PagesRead and BytesRead cover every column.
+	PagesRead, BytesRead int64
+	// PagesProbed counts the pages that an index was asked about, in skipped files too, and
+	// PagesSkippedByIndex those that it ruled out.
+	PagesProbed, PagesSkippedByIndex int64
+	// PagesSkippedByStatistics counts the pages that Parquet's own bounds ruled out.
+	PagesSkippedByStatistics int64
+	// RowsMatched counts the rows that were returned.
+	RowsMatched int64
+
+	// IndexesUsed names the indexes that were asked.
+	IndexesUsed []string
+	// WhyNoIndex says in plain words, for each text condition that no index serves, why.
+	WhyNoIndex []string
+	// Behind counts the files that were read because an index does not cover them yet, and
+	// Damaged those read because their segment failed its checks.
+	Behind, Damaged Fallback
+}
+
+// Fallback describes files that had to be scanned though there is an index.
+type Fallback struct {
+	Files, Bytes int64
+	// Index names one of the indexes that could not answer.
+	Index string
+}
