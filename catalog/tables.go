@@ -1,0 +1,29 @@
+package catalog
+
+// Schema is a schema made by CREATE SCHEMA, identified by Name. A folder of tables is a schema
+// without one.
+type Schema struct {
+	Name string `json:"name"`
+}
+
+func (s Schema) key() string { return s.Name }
+
+// Table is a table made or registered by CREATE TABLE, identified by Schema and Name. A table
+// that is only discovered in the lake has no record.
+type Table struct {
+	Schema   string `json:"schema"`
+	Name     string `json:"name"`
+	Format   string `json:"format"`
+	Location string `json:"location"`
+	// Managed says that pgsearch created the data, and deletes it with the table.
+	Managed bool `json:"managed,omitempty"`
+}
+
+func (t Table) key() string { return keyOf(t.Schema, t.Name) }
+
+// ForgetTable deletes what the catalog holds on a table: its record, indexes and grants.
+func (c *Catalog) ForgetTable(txn *Txn, schema, name string) {
+	c.Tables.Delete(txn, Table{Schema: schema, Name: name})
+	c.Indexes.Delete(txn, c.IndexesOn(schema, name)...)
+	c.Grants.Delete(txn, c.Grants.Where(func(g Grant) bool { return g.Schema == schema && g.Table == name })...)
+}
