@@ -30,13 +30,17 @@ var (
 )
 
 // Function is one overload of a function, or of an operator if its name is a symbol.
-// Exactly one of SQL and Call is set.
+// If both SQL and Call are set, they agree: Call folds constants, and SQL computes rows.
 type Function struct {
 	Name  string
 	Class Class
 	Args  []schema.Type
 	// Variadic lets the last argument occur any number of times, none included.
 	Variadic bool
+	// ArgNames, if set, lets a call name its arguments. Defaults are the values of the last
+	// arguments, which a call may then leave out.
+	ArgNames []string
+	Defaults []any
 	// Returns is the result, or one row of it for a SetReturning function. A Struct stands for
 	// several named columns.
 	Returns schema.Type
