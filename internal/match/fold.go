@@ -1,0 +1,78 @@
+package match
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// caseRule says which code points count as the same. Each is coarser than the one before.
+type caseRule uint8
+
+const (
+	exactCase  caseRule = iota
+	lowerCase           // PostgreSQL's lower(), as ILIKE applies it: K (U+212A) is k and İ is i
+	searchCase          // isearch: also ς is σ
+	indexCase           // also ſ is s and ı is i, as they are to a regular expression that has them
+)
+
+func ruleIf(fold bool, rule caseRule) caseRule {
+	if fold {
+		return rule
+	}
+	return exactCase
+}
+
+// fold returns the code point that stands for all that are the same as r.
+func (c caseRule) fold(r rune) rune {
+	switch {
+	case c == exactCase:
+		return r
+	case c == indexCase:
+		r = unicode.ToUpper(r)
+	case c == searchCase && r == 'ς':
+		return 'σ'
+	}
+	return unicode.ToLower(r)
+}
+
+func (c caseRule) foldString(text string) string { return strings.Map(c.fold, text) }
+
+// variants lists the other code points that fold to folded.
+func (c caseRule) variants(folded rune) []rune {
+	var others []rune
+	if folded == 'i' { // Unicode's simple folding leaves the Turkish forms out
+		others = []rune{'İ', 'ı'}
+	}
+	for r := unicode.SimpleFold(folded); r != folded; r = unicode.SimpleFold(r) {
+		others = append(others, r)
+	}
+	return slices.DeleteFunc(others, func(r rune) bool { return c.fold(r) != folded })
+}
+
+// AppendFold appends text as the index sees it. The fold maps each code point by itself, merges
+// all that any Pattern treats as the same, and keeps IsWordRune and IsSolitary.
+func AppendFold(dst, text []byte) []byte {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	dst = slices.Grow(dst, len(text))
+	for len(text) > 0 {
+		for len(text) >= 8 {
+			word := binary.LittleEndian.Uint64(text)
+			if word&highBits != 0 {
+				break
+			}
+			// An ASCII byte carries into its high bit in the first sum from A on, in the second past Z.
+			upper := (word + (0x80-'A')*ones) &^ (word + (0x7f-'Z')*ones) & highBits
+			dst = binary.LittleEndian.AppendUint64(dst, word|upper>>2)
+			text = text[8:]
+		}
+		if len(text) > 0 {
+			r, width := utf8.DecodeRune(text)
+			dst = utf8.AppendRune(dst, indexCase.fold(r))
+			text = text[width:]
+		}
+	}
+	return dst
+}

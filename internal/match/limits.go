@@ -1,0 +1,49 @@
+package match
+
+import (
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+const (
+	// maxPatternBytes bounds the texts of one predicate together. A whole stack trace fits.
+	maxPatternBytes = 64 << 10
+	// maxProgramSize bounds a regular expression with its counted repeats written out, and so the
+	// work for one character of text. A thousand UUIDs as alternatives fit.
+	maxProgramSize = 50_000
+	// maxNesting bounds parentheses, and so recursion.
+	maxNesting = 200
+	// maxRepeat is PostgreSQL's largest count in {m,n}.
+	maxRepeat = 255
+	// maxLookarounds is the number of bits in a lookaroundSet.
+	maxLookarounds = 32
+	// maxDFABytes is the memory at which a DFA forgets its states and starts again.
+	maxDFABytes = 2 << 20
+	// maxCachedRegexps covers the expressions of the statements that run at one time.
+	maxCachedRegexps = 64
+	// maxSpellings bounds the literals into which a run of classes and alternatives is multiplied.
+	maxSpellings = 16
+	// maxFilterLiterals bounds the passes over a page. Past it, one pass of the DFA costs less.
+	maxFilterLiterals = 16
+)
+
+// checkPattern refuses texts that are too long together, or are not UTF-8.
+func checkPattern(texts ...string) error {
+	size := 0
+	for _, text := range texts {
+		if size += len(text); size > maxPatternBytes {
+			return pgerr.New(pgerrcode.ProgramLimitExceeded, "pattern is longer than %d bytes", maxPatternBytes)
+		}
+		if !utf8.ValidString(text) {
+			return pgerr.New(pgerrcode.CharacterNotInRepertoire, "pattern is not valid UTF-8")
+		}
+	}
+	return nil
+}
+
+func tooComplex(format string, limit int) error {
+	return pgerr.New(pgerrcode.ProgramLimitExceeded, "pattern is too complex").WithDetail(format, limit)
+}
