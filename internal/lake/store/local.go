@@ -48,11 +48,12 @@ func (l Local) List(ctx context.Context, folder string) ([]Info, error) {
 	infos := make([]Info, 0, len(entries))
 	for _, entry := range entries {
 		info, err := l.Stat(ctx, filepath.Join(folder, entry.Name()))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // removed since the listing, or a dangling link
+		if errors.Is(err, fs.ErrNotExist) || err != nil && entry.Type()&fs.ModeSymlink != 0 {
+			continue // removed since the listing, or a link that leads nowhere
 		} else if err != nil {
 			return nil, err
 		}
+		info.IsLink = entry.Type()&fs.ModeSymlink != 0
 		infos = append(infos, info)
 	}
 	return infos, nil

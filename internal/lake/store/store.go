@@ -15,6 +15,7 @@ type Store interface {
 	// Open prepares ranged reads. It need not notice that the file is missing.
 	Open(ctx context.Context, location string) (Reader, error)
 	ReadFile(ctx context.Context, location string) ([]byte, error)
+	// Stat describes a file. Object storage has no folders to describe.
 	Stat(ctx context.Context, location string) (Info, error)
 	// List returns a folder's files and folders in order of name. A missing folder is empty.
 	List(ctx context.Context, folder string) ([]Info, error)
@@ -51,7 +52,8 @@ type Range struct {
 // Writer writes one new file.
 type Writer interface {
 	io.Writer
-	// Commit makes the whole file visible and durable.
+	// Commit makes the whole file visible and durable. After an error other than fs.ErrExist the
+	// file may be there all the same.
 	Commit() error
 	// Abort discards the file. After Commit it does nothing.
 	Abort()
@@ -64,6 +66,10 @@ type Info struct {
 	Size     int64
 	Modified time.Time
 	IsFolder bool
+	// IsLink says, in a listing, that the name is a symbolic link. The rest describes its target.
+	IsLink bool
+	// Tag, from Stat in object storage, changes whenever the content does.
+	Tag string
 }
 
 // Join appends names to a folder's location.
