@@ -1,5 +1,7 @@
 package scan
 
+import "github.com/pgsearch/pgsearch/internal/match"
+
 // Filter is a condition on a row: And, Or, Text, Compare or IsNull. There is no negation, so NULL
 // and false need no telling apart: a row passes only if the filter is true.
 type Filter interface{ isFilter() }
@@ -9,6 +11,18 @@ type And []Filter
 
 // Or is true if any of its parts is. With no parts it is false.
 type Or []Filter
+
+// Text is true if any string leaf of a column, at or under Path, matches Pattern.
+type Text struct {
+	// Column is a place in Snapshot.Fields.
+	Column int
+	// Path holds object keys.
+	Path []string
+	// AsText matches what column->...->>'last' gives instead: the text of the value at Path,
+	// whatever its type.
+	AsText  bool
+	Pattern *match.Pattern
+}
 
 // Compare is true if a scalar column stands in the relation Op to Value, by schema.Compare.
 type Compare struct {
@@ -26,6 +40,7 @@ type IsNull struct {
 
 func (And) isFilter()     {}
 func (Or) isFilter()      {}
+func (Text) isFilter()    {}
 func (Compare) isFilter() {}
 func (IsNull) isFilter()  {}
 
