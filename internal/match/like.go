@@ -93,6 +93,9 @@ func compileLike(verb, pattern string, symbols []rune, rule caseRule) (*Pattern,
 	}
 	need := needAll(needs)
 	p := &Pattern{filter: newFilter(need, rule), need: need.forIndex(), verb: verb, texts: []string{pattern}}
+	if rule == exactCase && pieces[0] != "" {
+		p.span = []string{pieces[0], pieces[0]}
+	}
 	if !slices.Contains(symbols, anyRune) {
 		p.test = inOrder(pieces, rule)
 		return p, nil

@@ -18,6 +18,8 @@ type Pattern struct {
 	screened bool
 	filter   filter
 	need     Need
+	// span holds the low and high of Range, or nothing.
+	span []string
 	// verb and texts describe the pattern.
 	verb  string
 	texts []string
@@ -30,6 +32,15 @@ func (p *Pattern) Match(value []byte) bool {
 
 // Needs returns what every matching value contains.
 func (p *Pattern) Needs() Need { return p.need }
+
+// Range returns bounds for statistics, if the pattern has any: in byte order, every matching value
+// is at least low, and is at most high or starts with it.
+func (p *Pattern) Range() (low, high string, ok bool) {
+	if len(p.span) == 0 {
+		return "", "", false
+	}
+	return p.span[0], p.span[1], true
+}
 
 // String describes the predicate as it would follow a column's name, as in "LIKE 'a%'".
 func (p *Pattern) String() string {

@@ -137,7 +137,7 @@ func (m *machine) run(dir direction, f fragment, from, to int, accept func(at in
 		}
 		class, after := m.read(dir, at)
 		next := m.follow(step{current, class, found})
-		if next&accepts != 0 && !accept(at) || next&dead != 0 || at == to || (after > to) != (at > to) && after != to {
+		if next&accepts != 0 && !accept(at) || next&dead != 0 || at == to {
 			return
 		}
 		at, current = after, next&rowMask

@@ -87,7 +87,11 @@ func Equal(texts ...string) (*Pattern, error) {
 		lengths |= 1 << (len(text) % 64)
 	}
 	test := func(value []byte) bool { return lengths>>(len(value)%64)&1 != 0 && wanted[string(value)] }
-	return &Pattern{test: test, need: needAny(needs), verb: "equals", texts: slices.Clone(texts)}, nil
+	p := &Pattern{test: test, need: needAny(needs), verb: "equals", texts: slices.Clone(texts)}
+	if len(texts) > 0 {
+		p.span = []string{slices.Min(texts), slices.Max(texts)}
+	}
+	return p, nil
 }
 
 // Prefix matches values that start with the text.
@@ -96,5 +100,6 @@ func Prefix(text string) (*Pattern, error) {
 		return nil, err
 	}
 	test := func(value []byte) bool { return len(value) >= len(text) && string(value[:len(text)]) == text }
-	return &Pattern{test: test, need: needText(text, true, false).forIndex(), verb: "starts with", texts: []string{text}}, nil
+	need := needText(text, true, false).forIndex()
+	return &Pattern{test: test, need: need, span: []string{text, text}, verb: "starts with", texts: []string{text}}, nil
 }
