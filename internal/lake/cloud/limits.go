@@ -1,0 +1,30 @@
+package cloud
+
+import "time"
+
+const (
+	// mergeGap is the widest gap between two ranges that one request reads across. A request costs
+	// tens of milliseconds, in which far more arrives, but unwanted bytes are paid for too.
+	mergeGap = 128 << 10
+	// maxRequestBytes splits a long read, since one connection is slower than several.
+	maxRequestBytes = 8 << 20
+	// maxParallelReads bounds the requests that one call has under way.
+	maxParallelReads = 16
+	// maxIdleConnections keeps a busy scan from making a TLS handshake for each read.
+	maxIdleConnections = 128
+	// maxWholeFile bounds what ReadFile holds in memory. Logs and manifests are far smaller.
+	maxWholeFile = 2 << 30
+	// listPageSize is the most that S3 returns at once.
+	listPageSize = 1000
+	// uploadPartBytes and parallelUploads bound the memory of one upload.
+	uploadPartBytes, parallelUploads = 8 << 20, 2
+	// slowestUpload, in bytes a second, sets an upload's deadline. SDKs do not report its progress.
+	slowestUpload = 128 << 10
+
+	// stallTimeout is how long a request may go without a byte before it is sent again.
+	stallTimeout = 10 * time.Second
+	// retryFor is how long after its first failure a request is given up.
+	retryFor = 20 * time.Second
+	// The pause between tries doubles from firstPause to longestPause.
+	firstPause, longestPause = 25 * time.Millisecond, 2 * time.Second
+)
