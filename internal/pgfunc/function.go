@@ -54,6 +54,8 @@ type Function struct {
 	// Call computes the result in Go, a row at a time, and may run on several threads at once.
 	// Types holds the arguments' actual types. A SetReturning function returns []any.
 	Call func(env *Env, types []schema.Type, args []any) (any, error)
+	// Batch, if set, does Call's work for many rows, NULLs included, and is faster.
+	Batch func(args *schema.Batch, out *schema.Vector) error
 	// SeesNulls has Call run on NULL arguments too. Otherwise any NULL gives NULL.
 	SeesNulls bool
 }

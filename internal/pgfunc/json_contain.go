@@ -1,0 +1,88 @@
+package pgfunc
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+func init() {
+	for function, operator := range map[string]Function{
+		"jsonb_contains":  inGo("@>", takes(JSONB, JSONB), Bool, try2(jsonContains)),
+		"jsonb_contained": inGo("<@", takes(JSONB, JSONB), Bool, try2(func(part, whole string) (bool, error) { return jsonContains(whole, part) })),
+		"jsonb_exists":    inGo("?", takes(JSONB, Text), Bool, pure2(jsonHasKey)),
+		"jsonb_exists_any": inGo("?|", takes(JSONB, TextArray), Bool, pure2(func(text string, keys []any) bool {
+			return slices.ContainsFunc(keys, func(key any) bool { return key != nil && jsonHasKey(text, key.(string)) })
+		})),
+		"jsonb_exists_all": inGo("?&", takes(JSONB, TextArray), Bool, pure2(func(text string, keys []any) bool {
+			return !slices.ContainsFunc(keys, func(key any) bool { return key != nil && !jsonHasKey(text, key.(string)) })
+		})),
+	} {
+		register(operator, operator.named(function)) // JDBC takes ? for a parameter, so its users need the functions
+	}
+}
+
+// jsonHasKey looks among an object's keys, an array's strings, or at a lone string.
+func jsonHasKey(text, key string) bool {
+	isKey := func(value string) bool { return jsonStart(value) == '"' && unquoteJSON(value) == key }
+	found := isKey(text)
+	visitJSON(text, func(quoted, value string) bool {
+		found = isKey(quoted) || quoted == "" && isKey(value)
+		return !found
+	})
+	return found
+}
+
+// jsonWork counts the bytes that a recursive function has passed over.
+type jsonWork int64
+
+// spend reports whether the work may go on.
+func (w *jsonWork) spend(text string) bool {
+	*w += jsonWork(len(text))
+	return *w <= maxJSONWork
+}
+
+func (w *jsonWork) err() error {
+	if *w > maxJSONWork {
+		return pgerr.New(pgerrcode.ProgramLimitExceeded, "JSON value is too complex for this function")
+	}
+	return nil
+}
+
+func jsonContains(whole, part string) (bool, error) {
+	if jsonStart(whole) == '[' && !isJSONContainer(part) { // only at the top does an array contain a scalar
+		part = "[" + part + "]"
+	}
+	var work jsonWork
+	return work.contains(whole, part), work.err()
+}
+
+func (w *jsonWork) contains(whole, part string) bool {
+	if !isJSONContainer(part) {
+		return whole == part || jsonTypeName(part) == "number" && trimFraction(whole) == trimFraction(part)
+	}
+	all := jsonStart(whole) == jsonStart(part)
+	visitJSON(part, func(wantedKey, wanted string) bool {
+		found := false
+		if all && w.spend(whole) && w.spend(wanted) {
+			visitJSON(whole, func(key, value string) bool {
+				found = key == wantedKey && w.contains(value, wanted)
+				return !found
+			})
+		}
+		all = found
+		return all
+	})
+	return all
+}
+
+// trimFraction drops the zeros that jsonb keeps at the end of a number.
+func trimFraction(number string) string {
+	if !strings.Contains(number, ".") {
+		return number
+	}
+	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+}
