@@ -16,7 +16,7 @@ var momentToken = regexp.MustCompile(`^[\s,:;()]*(?:` +
 	`|(?:` + monthPattern + `)[-/.]\d+[-/.]\d+)` + // a date
 	`|(\d+(?:\.\d+)?)` + // a number
 	`|([-+]\s*\d[\d:]*)` + // an offset
-	`|([-+]?infinity|(?:` + monthPattern + `|[tj])\b\.?|` + monthPattern + `|[a-z]{2,}(?:[-+/_\d][-+/\w:]*)?|[a-z])` + // a word
+	`|([-+]?infinity|[a-z]+/[-+/\w]+|(?:` + monthPattern + `)\.?|[a-z]{2,}(?:[-+\d][-+\w:]*)?|[a-z])` + // a word
 	`|$)`)
 
 const monthPattern = `jan(?:uary)?|feb(?:ruary)?|march|mar|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember|t)?|oct(?:ober)?` +

@@ -61,14 +61,14 @@ func parseFloat(t schema.Type, text string) (any, error) {
 	if errors.Is(err, strconv.ErrSyntax) || strings.Contains(number, "_") {
 		return nil, invalidText(t, text)
 	}
-	if err != nil || f == 0 && strings.ContainsAny(splitExponent(number), "123456789") {
+	if err != nil || f == 0 && strings.ContainsAny(mantissaOf(number), "123456789") {
 		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, `"%s" is out of range for type %s`, text, t)
 	}
 	return f, nil
 }
 
-// splitExponent returns a number's text up to its exponent.
-func splitExponent(number string) string {
+// mantissaOf returns a number's text up to its exponent.
+func mantissaOf(number string) string {
 	if i := strings.IndexAny(number, "eE"); i >= 0 {
 		return number[:i]
 	}
@@ -91,9 +91,11 @@ func parseDecimal(text string) (d decimal.Decimal, err error) {
 	if len(number) > maxNumericExponent+maxNumericScale {
 		return d, errNumericFormat
 	}
-	mantissa := splitExponent(number)
+	mantissa := mantissaOf(number)
 	if d, err = decimal.NewFromString(number); err != nil || strings.LastIndexAny(mantissa, "+-") > 0 {
-		if f, err := strconv.ParseFloat(number, 64); err == nil && nonFiniteName(f) != "" {
+		if f, err := strconv.ParseFloat(number, 64); errors.Is(err, strconv.ErrRange) {
+			return d, errNumericFormat
+		} else if nonFiniteName(f) != "" {
 			return d, nonFiniteNumeric()
 		}
 		return d, invalidText("numeric", text)
@@ -115,6 +117,9 @@ func fitNumeric(t schema.Type, d decimal.Decimal) (any, error) {
 	if precision == 0 {
 		precision = schema.MaxPrecision
 		scale = max(0, min(int(-d.Exponent()), precision-wholeDigits(d)))
+		if scale > 0 && wholeDigits(d.Round(int32(scale))) > precision-scale {
+			scale-- // the rounding carried
+		}
 	}
 	if d = d.Round(int32(scale)); wholeDigits(d) > precision-scale {
 		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "numeric field overflow").

@@ -36,7 +36,7 @@ var namedZones = sync.OnceValue(func() map[string]func() (*time.Location, error)
 
 // abbreviations has the common ones with PostgreSQL's default meaning, in hours east of UTC.
 var abbreviations = map[string]float64{
-	"z": 0, "zulu": 0, "ut": 0, "utc": 0, "uct": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1,
+	"z": 0, "zulu": 0, "ut": 0, "utc": 0, "uct": 0, "gmt": 0, "wet": 0, "bst": 1,
 	"cet": 1, "cest": 2, "met": 1, "mest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "msd": 4,
 	"wat": 1, "sast": 2, "eat": 3, "ist": 2, "idt": 3, "irt": 3.5, "aft": 4.5, "pkt": 5, "npt": 5.75, "bdt": 6, "mmt": 6.5,
 	"ict": 7, "sgt": 8, "myt": 8, "hkt": 8, "pht": 8, "cct": 8, "jst": 9, "kst": 9,
