@@ -1,7 +1,8 @@
 package match
 
 import (
-	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -95,24 +96,26 @@ func (f *finder) matchesAt(text []byte) bool {
 	return true
 }
 
-// indexPortable returns the offset of the first hit, or -1, on any processor.
+// indexPortable returns the offset of the first hit, or -1, on any processor. It compares the rare
+// bytes at eight offsets at once, in ordinary words.
 func (f *finder) indexPortable(text []byte) int {
-	starts := len(text) - f.size + 1
-	if starts <= 0 {
-		return -1
-	}
+	last := len(text) - f.size
 	a, b := f.rare[0], f.rare[1]
-	first, second := text[a:][:starts], text[b:][:starts]
-	wantA, ignoreA, wantB, ignoreB := f.want[a], f.ignore[a], f.want[b], f.ignore[b]
-	for at := 0; at < starts; at++ {
-		if ignoreA == 0 {
-			skip := bytes.IndexByte(first[at:], wantA)
-			if skip < 0 {
-				break
+	wantA, ignoreA := lowBits*uint64(f.want[a]), lowBits*uint64(f.ignore[a])
+	wantB, ignoreB := lowBits*uint64(f.want[b]), lowBits*uint64(f.ignore[b])
+	at := 0
+	for ; at+7 <= last; at += 8 {
+		first, second := binary.LittleEndian.Uint64(text[at+a:]), binary.LittleEndian.Uint64(text[at+b:])
+		differences := ((first | ignoreA) ^ wantA) | ((second | ignoreB) ^ wantB)
+		// Every zero byte gets its high bit set, and perhaps a byte above one too.
+		for zeros := (differences - lowBits) &^ differences & highBits; zeros != 0; zeros &= zeros - 1 {
+			if hit := at + bits.TrailingZeros64(zeros)/8; f.matchesAt(text[hit:]) {
+				return hit
 			}
-			at += skip
 		}
-		if ((first[at]|ignoreA)^wantA)|((second[at]|ignoreB)^wantB) == 0 && f.matchesAt(text[at:]) {
+	}
+	for ; at <= last; at++ {
+		if f.matchesAt(text[at:]) {
 			return at
 		}
 	}

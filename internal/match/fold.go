@@ -52,10 +52,12 @@ func (c caseRule) variants(folded rune) []rune {
 	return slices.DeleteFunc(others, func(r rune) bool { return c.fold(r) != folded })
 }
 
+// The lowest and the highest bit of each byte of a word.
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
 // AppendFold appends text as the index sees it. The fold maps each code point by itself, merges
 // all that any Pattern treats as the same, and keeps IsWordRune and IsSolitary.
 func AppendFold(dst, text []byte) []byte {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	dst = slices.Grow(dst, len(text))
 	for len(text) > 0 {
 		for len(text) >= 8 {
@@ -64,7 +66,7 @@ func AppendFold(dst, text []byte) []byte {
 				break
 			}
 			// An ASCII byte carries into its high bit in the first sum from A on, in the second past Z.
-			upper := (word + (0x80-'A')*ones) &^ (word + (0x7f-'Z')*ones) & highBits
+			upper := (word + (0x80-'A')*lowBits) &^ (word + (0x7f-'Z')*lowBits) & highBits
 			dst = binary.LittleEndian.AppendUint64(dst, word|upper>>2)
 			text = text[8:]
 		}

@@ -93,7 +93,7 @@ func numberToChar(_ *Env, types []schema.Type, args []any) (any, error) {
 	number, negative := strings.CutPrefix(roundedDigits(types[0], args[0], l.fraction), "-")
 	whole, fraction, _ := strings.Cut(strings.Replace(number, "+Inf", "Inf", 1), ".")
 	if len(whole) > l.whole || whole == "Inf" {
-		whole, fraction = strings.Repeat("#", l.whole), strings.Repeat("#", l.fraction)
+		whole, fraction = strings.Repeat("#", l.whole), strings.Repeat("#", len(fraction))
 	}
 	cells, started := l.cells(whole, fraction, negative), false
 	var out strings.Builder
@@ -124,7 +124,7 @@ func (l *numberLayout) cells(whole, fraction string, negative bool) []string {
 	whole = strings.Repeat("0", max(l.whole-len(whole)-l.firstZero, 0)) + whole
 	blanks := l.whole - len(whole)
 	cells := slices.Repeat([]string{l.padding()}, blanks)
-	if cells = append(cells, strings.Split(whole, "")...); l.point && (fraction != "" || l.unpadded) {
+	if cells = append(cells, strings.Split(whole, "")...); l.point && (fraction != "" || l.unpadded || strings.Contains(whole, "#") || l.whole == 0) {
 		cells = append(append(cells, "."), strings.Split(fraction, "")...)
 	}
 	last := len(cells) - 1
@@ -206,6 +206,9 @@ func toNumber(text, template string) (any, error) {
 	n, err := strconv.ParseFloat(r.digits, 64)
 	if err != nil {
 		return nil, pgerr.New(pgerrcode.InvalidTextRepresentation, `invalid input syntax for type numeric: "%s"`, text)
+	}
+	if n >= math.Pow10(l.whole) {
+		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "numeric field overflow")
 	}
 	if r.negative {
 		return 0 - n, nil

@@ -1,6 +1,7 @@
 package pgfunc
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/pgvalue"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
@@ -100,10 +102,11 @@ func (f *formatter) expand(specifier []string) (string, error) {
 			return "", err
 		}
 	}
-	width, err := strconv.ParseInt(widthText, 10, 32)
-	if err != nil && widthText != "" {
-		return "", pgerr.New(pgerrcode.NumericValueOutOfRange, "number is out of range")
+	parsed, err := pgvalue.ParseText(Int4, cmp.Or(widthText, "0"), nil)
+	if err != nil {
+		return "", err
 	}
+	width := parsed.(int64)
 	text, err := f.take(position, style[0])
 	if err != nil {
 		return "", err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -22,7 +21,12 @@ func init() {
 			}
 			return editJSON(text, []any{strconv.FormatInt(index, 10)}, deleteMember)
 		})),
-		inGo("#-", takes(JSONB, TextArray), JSONB, try2(func(text string, path []any) (string, error) { return editJSON(text, path, deleteMember) })),
+		inGo("#-", takes(JSONB, TextArray), JSONB, try2(func(text string, path []any) (string, error) {
+			if text == "[]" {
+				return text, nil
+			}
+			return editJSON(text, path, deleteMember)
+		})),
 		inGo("jsonb_set", takes(JSONB, TextArray, JSONB, Bool), JSONB, asJSONB(try4(setJSON))).
 			withArgNames("jsonb_in", "path", "replacement", "create_if_missing").withDefaults(true),
 		inGo("jsonb_insert", takes(JSONB, TextArray, JSONB, Bool), JSONB, asJSONB(try4(insertJSON))).
@@ -88,6 +92,9 @@ func deleteMember(p jsonPlace) ([]jsonMember, error) {
 }
 
 func setJSON(text string, path []any, value string, create bool) (string, error) {
+	if text == "[]" && !create {
+		return text, nil
+	}
 	return editJSON(text, path, func(p jsonPlace) ([]jsonMember, error) {
 		if p.exists {
 			p.members[p.at].value = value
@@ -115,8 +122,8 @@ func editJSON(text string, path []any, edit func(jsonPlace) ([]jsonMember, error
 	if !isJSONContainer(text) {
 		return "", invalidArgument("cannot set or delete a path in a scalar")
 	}
-	// Each step keeps a copy of its container.
-	if err := checkResultBytes(int64(len(text)) * int64(len(path)) / 16); err != nil || len(path) == 0 {
+	// Each step keeps a copy of its container, so a long path multiplies the memory.
+	if err := checkResultBytes(int64(len(text)) * int64(len(path))); err != nil || len(path) == 0 {
 		return text, err
 	}
 	p, err := findPlace(text, path[0])
@@ -126,6 +133,8 @@ func editJSON(text string, path []any, edit func(jsonPlace) ([]jsonMember, error
 		p.members, err = edit(p)
 	case p.exists && isJSONContainer(p.members[p.at].value):
 		p.members[p.at].value, err = editJSON(p.members[p.at].value, path[1:], edit)
+	case p.exists && path[1] == nil:
+		err = errNullInPath
 	}
 	if err != nil {
 		return "", err
@@ -133,10 +142,12 @@ func editJSON(text string, path []any, edit func(jsonPlace) ([]jsonMember, error
 	return normalJSON.join(jsonStart(text), p.members)
 }
 
+var errNullInPath = pgerr.New(pgerrcode.NullValueNotAllowedDataException, "path element is null")
+
 func findPlace(text string, step any) (p jsonPlace, err error) {
 	name, known := step.(string)
 	if !known {
-		return p, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "path element is null")
+		return p, errNullInPath
 	}
 	if p.members, err = jsonMembers(text); err != nil {
 		return p, err
@@ -155,8 +166,13 @@ func findPlace(text string, step any) (p jsonPlace, err error) {
 }
 
 func (w *jsonWork) stripNulls(text string, style jsonStyle) (string, error) {
-	if !w.spend(text) || !isJSONContainer(text) {
-		return strings.TrimSpace(text), w.err()
+	switch text, _ = cutJSON(text); {
+	case !w.spend(text):
+		return "", w.err()
+	case jsonStart(text) == '"': // PostgreSQL writes its escapes anew
+		return quoteJSON(unquoteJSON(text))
+	case !isJSONContainer(text):
+		return text, nil
 	}
 	members, err := jsonMembers(text)
 	members = slices.DeleteFunc(members, func(m jsonMember) bool { return m.key != "" && m.value == "null" })

@@ -21,7 +21,8 @@ func init() {
 			inSQL("ln", takes(t), t, "ln($1)"),
 			inSQL("log", takes(t), t, "log10($1)"),
 			inSQL("log10", takes(t), t, "log10($1)"),
-			inGo("exp", takes(t), t, try1(exponential)),
+			inSQL("exp", takes(t), t, `CASE WHEN isfinite($1) AND exp($1) IN (0, 'inf'::DOUBLE)
+				THEN pgsearch_raise('22003', 'value out of range') ELSE exp($1) END`),
 		)
 	}
 	for _, name := range []string{"cbrt", "degrees", "radians", "atan", "sinh", "cosh", "tanh", "asinh"} {
@@ -55,18 +56,6 @@ func init() {
 }
 
 const voidOID = 2278
-
-func exponential(x float64) (float64, error) {
-	y := math.Exp(x)
-	switch {
-	case math.IsInf(x, 0):
-	case math.IsInf(y, 0):
-		return 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
-	case y == 0:
-		return 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: underflow")
-	}
-	return y, nil
-}
 
 func logarithm(base, x float64) (float64, error) {
 	switch {
@@ -102,8 +91,9 @@ func bucketOf(toFirst, toLast, order int, count int64, within func() int64) (int
 	case toFirst == order:
 		return 0, nil
 	case toLast == order:
-		return min(within()+1, count), nil
-	case count == math.MaxInt32:
+		count = within()
+	}
+	if count >= math.MaxInt32 {
 		return 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
 	}
 	return count + 1, nil

@@ -68,10 +68,10 @@ func checkAtLeast(name string, value, least int64) error {
 
 // visitMatches visits the nth match from a character on, or every match.
 func visitMatches(env *Env, re *match.Regexp, text string, start, nth int64, visit func(offsets []int) error) error {
-	err := cmp.Or(checkAtLeast("start", start, 1), checkAtLeast("n", nth, everyMatch))
-	if err != nil || start > 1 && start > charCount(text)+1 {
-		return err
+	if start > 1 && start > charCount(text)+1 {
+		return nil
 	}
+	var err error
 	count := int64(0)
 	canceled := re.Find(env.Context, []byte(text), charOffset(text, start-1), func(offsets []int) bool {
 		if count++; nth == everyMatch || count == nth {
@@ -136,7 +136,7 @@ func regexpMatches(env *Env, _ []schema.Type, args []any) (any, error) {
 func regexpReplace(env *Env, args []any, start, nth int64, flags string) (any, error) {
 	text := args[0].(string)
 	re, err := match.CompileRegexp(args[1].(string), strings.ReplaceAll(flags, "g", ""))
-	if err != nil {
+	if err = cmp.Or(checkAtLeast("start", start, 1), checkAtLeast("n", nth, everyMatch), err); err != nil {
 		return nil, err
 	}
 	out, done := make([]byte, 0, len(text)), 0
@@ -186,7 +186,7 @@ func regexpSplit(env *Env, _ []schema.Type, args []any) (any, error) {
 
 func regexpCount(env *Env, _ []schema.Type, args []any) (any, error) {
 	re, err := compileOnce("regexp_count", args[1].(string), args[3].(string))
-	if err != nil {
+	if err = cmp.Or(checkAtLeast("start", args[2].(int64), 1), err); err != nil {
 		return nil, err
 	}
 	count := int64(0)
@@ -203,7 +203,8 @@ func locateGroup(env *Env, function string, args []any) (from, to int, err error
 	nth, flags, group := args[3].(int64), args[len(args)-2].(string), args[len(args)-1].(int64)
 	re, err := compileOnce(function, args[1].(string), flags)
 	from, to = -1, -1
-	if err = cmp.Or(checkAtLeast("n", nth, 1), checkAtLeast("subexpr", group, 0), err); err != nil {
+	err = cmp.Or(checkAtLeast("start", args[2].(int64), 1), checkAtLeast("n", nth, 1), checkAtLeast("subexpr", group, 0), err)
+	if err != nil {
 		return from, to, err
 	}
 	if group == 1 && re.Groups() == 0 {
