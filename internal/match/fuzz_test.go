@@ -1,9 +1,12 @@
 package match
 
 import (
+	"context"
 	"math/rand/v2"
 	"regexp"
+	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
@@ -27,7 +30,7 @@ func FuzzPatterns(f *testing.F) {
 			if err != nil {
 				return
 			}
-			if matches := p.test([]byte(value)); utf8.ValidString(value) {
+			if matches := p.test(t.Context(), []byte(value)); utf8.ValidString(value) {
 				requireMatches(t, p, []string{value, value}, []bool{matches, matches})
 			}
 		}
@@ -55,4 +58,16 @@ func TestDFAThatOutgrowsItsMemory(t *testing.T) {
 		value := []byte(randomText(rng, []rune("ab"), 200) + "c")
 		require.Equal(t, reference.Match(value), p.Match(value))
 	}
+}
+
+func TestSlowExpressionIsCanceled(t *testing.T) {
+	text := []byte(randomText(rand.New(rand.NewPCG(6, 6)), []rune("ab"), 1<<22))
+	re, err := CompileRegexp(`(a`+strings.Repeat(`[ab]{250}`, 150)+`)(\d|a$)`, "")
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = re.MatchContext(ctx, text)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.ErrorIs(t, re.Find(ctx, text, 0, func([]int) bool { return true }), context.DeadlineExceeded)
+	require.True(t, re.Match([]byte(strings.Repeat("b", 9)+"a"+strings.Repeat("b", 250*150)+"1")), "a canceled run leaves no wrong state")
 }

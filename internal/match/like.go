@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"slices"
 	"unicode/utf8"
 
@@ -37,7 +38,7 @@ func LowerLike(pattern, escape string) (*Pattern, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(symbols, func(r rune) bool { return lowerCase.fold(r) != r }) {
-		never := func([]byte) bool { return false }
+		never := func(context.Context, []byte) bool { return false }
 		return &Pattern{test: never, need: Need{Op: Nothing}, verb: verb, texts: []string{pattern}}, nil
 	}
 	return compileLike(verb, pattern, symbols, lowerCase)
@@ -123,16 +124,16 @@ func literalPieces(symbols []rune, rule caseRule) []string {
 
 // inOrder matches pieces that are joined by %. Taking the first occurrence of each leaves the most
 // room for the rest, so it never has to go back.
-func inOrder(pieces []string, rule caseRule) func([]byte) bool {
+func inOrder(pieces []string, rule caseRule) test {
 	literals := make([]*literal, len(pieces))
 	for i, piece := range pieces {
 		literals[i] = newLiteral(piece, rule, false)
 	}
 	first, last := literals[0], literals[len(literals)-1]
 	if len(literals) == 1 {
-		return func(value []byte) bool { return first.prefixOf(value) == len(value) }
+		return func(_ context.Context, value []byte) bool { return first.prefixOf(value) == len(value) }
 	}
-	return func(value []byte) bool {
+	return func(_ context.Context, value []byte) bool {
 		end := first.prefixOf(value)
 		for _, l := range literals[1 : len(literals)-1] {
 			if end < 0 {

@@ -4,6 +4,7 @@
 package match
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ import (
 
 // Pattern is a parsed text predicate. It is immutable and safe for concurrent use.
 type Pattern struct {
-	test func(value []byte) bool
+	test test
 	// screened says that test is slow enough to be worth asking the filter first, even for one value.
 	screened bool
 	filter   filter
@@ -25,9 +26,20 @@ type Pattern struct {
 	texts []string
 }
 
+// test is an exact matcher. One that can be slow gives up, with any answer, once the context ends.
+type test func(ctx context.Context, value []byte) bool
+
 // Match reports whether the value satisfies the predicate.
-func (p *Pattern) Match(value []byte) bool {
-	return (!p.screened || p.filter.admits(value)) && p.test(value)
+func (p *Pattern) Match(value []byte) bool { return p.match(context.Background(), value) }
+
+// MatchContext is Match for a statement that may be canceled: a contrived regular expression can
+// take minutes over a megabyte. The only error is the context's.
+func (p *Pattern) MatchContext(ctx context.Context, value []byte) (bool, error) {
+	return p.match(ctx, value), ctx.Err()
+}
+
+func (p *Pattern) match(ctx context.Context, value []byte) bool {
+	return (!p.screened || p.filter.admits(value)) && p.test(ctx, value)
 }
 
 // Needs returns what every matching value contains.
@@ -54,25 +66,34 @@ func (p *Pattern) String() string {
 // AppendMatches appends the rows of a text vector that are not NULL and match, in ascending order.
 // If the spans ascend, it searches v.Data in one pass. A dictionary is matched once.
 func (p *Pattern) AppendMatches(rows []uint32, v *schema.Vector) []uint32 {
+	return p.appendMatches(context.Background(), rows, v)
+}
+
+// AppendMatchesContext is AppendMatches for a statement that may be canceled.
+func (p *Pattern) AppendMatchesContext(ctx context.Context, rows []uint32, v *schema.Vector) ([]uint32, error) {
+	return p.appendMatches(ctx, rows, v), ctx.Err()
+}
+
+func (p *Pattern) appendMatches(ctx context.Context, rows []uint32, v *schema.Vector) []uint32 {
 	// Testing one row costs about as much as passing over this many in bulk.
 	const bulkAdvantage = 8
 	switch {
 	case v.Len == 0 || v.Type.Kind == schema.Void && len(v.Spans) == 0:
 		return rows
 	case len(v.Codes) == 0:
-		return p.appendSpans(rows, v.Data, v.Spans[:v.Len], v.Nulls)
+		return p.appendSpans(ctx, rows, v.Data, v.Spans[:v.Len], v.Nulls)
 	case len(v.Spans) <= bulkAdvantage*v.Len:
-		return p.appendCodes(rows, v)
+		return p.appendCodes(ctx, rows, v)
 	}
 	for row := range v.Len {
-		if !v.IsNull(row) && p.Match(v.Bytes(row)) {
+		if !v.IsNull(row) && p.match(ctx, v.Bytes(row)) {
 			rows = append(rows, uint32(row))
 		}
 	}
 	return rows
 }
 
-func (p *Pattern) appendSpans(rows []uint32, data []byte, spans []schema.Span, nulls []bool) []uint32 {
+func (p *Pattern) appendSpans(ctx context.Context, rows []uint32, data []byte, spans []schema.Span, nulls []bool) []uint32 {
 	var space [2 * maxFilterLiterals]int
 	known := space[:0]
 	for range p.filter {
@@ -94,7 +115,7 @@ func (p *Pattern) appendSpans(rows []uint32, data []byte, spans []schema.Span, n
 				continue
 			}
 		}
-		if (len(nulls) == 0 || !nulls[row]) && p.test(data[start:end]) {
+		if (len(nulls) == 0 || !nulls[row]) && p.test(ctx, data[start:end]) {
 			rows = append(rows, uint32(row))
 		}
 	}
@@ -103,9 +124,9 @@ func (p *Pattern) appendSpans(rows []uint32, data []byte, spans []schema.Span, n
 
 var verdictPool = sync.Pool{New: func() any { return new([]bool) }}
 
-func (p *Pattern) appendCodes(rows []uint32, v *schema.Vector) []uint32 {
+func (p *Pattern) appendCodes(ctx context.Context, rows []uint32, v *schema.Vector) []uint32 {
 	before := len(rows)
-	rows = p.appendSpans(rows, v.Data, v.Spans, nil)
+	rows = p.appendSpans(ctx, rows, v.Data, v.Spans, nil)
 	if len(rows) == before {
 		return rows
 	}

@@ -95,10 +95,10 @@ func (re *Regexp) Find(ctx context.Context, text []byte, from int, visit func(of
 	if from > len(text) || !re.filter.admits(text[from:]) {
 		return nil
 	}
-	d := dissector{re.program.machineFor(text), ctx, make([]int, 2*(re.groups+1))}
+	d := dissector{re.program.machineFor(ctx, text), make([]int, 2*(re.groups+1))}
 	defer d.release()
 	d.markStarts(&d.matchStarts, d.search[backward], from, len(text))
-	for start := from; start <= len(text); start++ {
+	for start := from; start <= len(text) && ctx.Err() == nil; start++ {
 		if !d.matchStarts[len(text)-start] {
 			continue
 		}

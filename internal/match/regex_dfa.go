@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
 	"unicode/utf8"
@@ -14,6 +15,8 @@ import (
 // to that character was accepted.
 type machine struct {
 	*program
+	// Once ctx ends, every transition that is not known yet stops the run.
+	ctx  context.Context
 	text []byte
 	// found has, for each offset of the text, the lookarounds whose bodies match there.
 	found []lookaroundSet
@@ -98,9 +101,9 @@ func newMachine(p *program) *machine {
 	return m
 }
 
-func (p *program) machineFor(text []byte) *machine {
+func (p *program) machineFor(ctx context.Context, text []byte) *machine {
 	m := p.machines.Get().(*machine)
-	m.text = text
+	m.ctx, m.text = ctx, text
 	if len(p.lookarounds) == 0 {
 		return m
 	}
@@ -119,7 +122,7 @@ func (p *program) machineFor(text []byte) *machine {
 }
 
 func (m *machine) release() {
-	m.text = nil
+	m.ctx, m.text = nil, nil
 	m.machines.Put(m)
 }
 
@@ -222,6 +225,9 @@ func (m *machine) follow(s step) transition {
 		}
 	} else if next, known := m.overflow[s]; known {
 		return next
+	}
+	if m.ctx.Err() != nil {
+		return dead
 	}
 	target, flags := m.advance(m.states[uint32(s.from)/m.stride], s)
 	if m.bytes > maxDFABytes {

@@ -1,12 +1,9 @@
 package match
 
-import "context"
-
 // dissector finds what each group matched, given what the whole matched. It follows PostgreSQL:
 // earlier parts choose first, each as much or as little as it prefers while the rest still matches.
 type dissector struct {
 	*machine
-	ctx    context.Context
 	groups []int
 }
 
@@ -31,7 +28,9 @@ func (d *dissector) dissect(n *node, start, end int) {
 		for i, sub := range n.subs[:last] {
 			d.markStarts(&d.restStarts, n.rests[i], start, end)
 			middle := d.choose(sub, start, end, func(at int) bool { return d.restStarts[end-at] })
-			d.dissect(sub, start, middle)
+			if d.dissect(sub, start, middle); d.ctx.Err() != nil {
+				return
+			}
 			start = middle
 		}
 		d.dissect(n.subs[last], start, end)

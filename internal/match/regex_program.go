@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"slices"
 	"sync"
 )
@@ -153,8 +154,8 @@ func (p *program) compileRepeat(n *node, dir direction, exit int32) int32 {
 }
 
 // matches reports whether the expression matches anywhere in the text.
-func (p *program) matches(text []byte) bool {
-	m := p.machineFor(text)
+func (p *program) matches(ctx context.Context, text []byte) bool {
+	m := p.machineFor(ctx, text)
 	found := false
 	m.run(forward, p.search[forward], 0, len(text), func(int) bool {
 		found = true

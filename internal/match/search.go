@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
@@ -65,7 +66,7 @@ func allOf(verb string, texts []string, fold, whole bool) *Pattern {
 		}
 	}
 	need := needAll(needs)
-	test := func(value []byte) bool {
+	test := func(_ context.Context, value []byte) bool {
 		for _, l := range literals {
 			if l.find(value) < 0 {
 				return false
@@ -86,7 +87,9 @@ func Equal(texts ...string) (*Pattern, error) {
 		needs[i] = needText(indexCase.foldString(text), true, true)
 		lengths |= 1 << (len(text) % 64)
 	}
-	test := func(value []byte) bool { return lengths>>(len(value)%64)&1 != 0 && wanted[string(value)] }
+	test := func(_ context.Context, value []byte) bool {
+		return lengths>>(len(value)%64)&1 != 0 && wanted[string(value)]
+	}
 	p := &Pattern{test: test, need: needAny(needs), verb: "equals", texts: slices.Clone(texts)}
 	if len(texts) > 0 {
 		p.span = []string{slices.Min(texts), slices.Max(texts)}
@@ -99,7 +102,9 @@ func Prefix(text string) (*Pattern, error) {
 	if err := checkPattern(text); err != nil {
 		return nil, err
 	}
-	test := func(value []byte) bool { return len(value) >= len(text) && string(value[:len(text)]) == text }
+	test := func(_ context.Context, value []byte) bool {
+		return len(value) >= len(text) && string(value[:len(text)]) == text
+	}
 	need := needText(text, true, false).forIndex()
 	return &Pattern{test: test, need: need, span: []string{text, text}, verb: "starts with", texts: []string{text}}, nil
 }

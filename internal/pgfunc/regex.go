@@ -19,10 +19,13 @@ func init() {
 			return regexSubstring(env, nil, []any{args[0], pattern})
 		}),
 		inGo("similar_to_escape", takes(Text, Text), Text, try2(match.SimilarToRegex)).withDefaults(`\`),
-		inGo("regexp_like", takes(Text, Text, Text), Bool, try3(func(text, pattern, flags string) (bool, error) {
-			re, err := compileOnce("regexp_like", pattern, flags)
-			return err == nil && re.Match([]byte(text)), err
-		})).withDefaults(""),
+		inGo("regexp_like", takes(Text, Text, Text), Bool, func(env *Env, _ []schema.Type, args []any) (any, error) {
+			re, err := compileOnce("regexp_like", args[1].(string), args[2].(string))
+			if err != nil {
+				return nil, err
+			}
+			return re.MatchContext(env.Context, []byte(args[0].(string)))
+		}).withDefaults(""),
 		inGo("regexp_match", takes(Text, Text, Text), TextArray, regexpMatch).withDefaults(""),
 		inGo("regexp_matches", takes(Text, Text, Text), TextArray, regexpMatches).withDefaults("").returningSet(),
 		inGo("regexp_replace", takes(Text, Text, Text, Text), Text, func(env *Env, _ []schema.Type, args []any) (any, error) {
