@@ -1,0 +1,63 @@
+package pgcatalog
+
+const publicComment = "standard public schema"
+
+func init() {
+	generators["pg_description"] = func(r *reading) error {
+		namespaces := system().byName[qualifiedName{SystemSchema, "pg_namespace"}]
+		r.add(row{"objoid": publicSchemaOID, "classoid": namespaces.oid, "description": publicComment})
+		return nil
+	}
+	define("obj_description(oid) text", objectDescription)
+	define("obj_description(oid, name) text", objectDescription)
+	viewDefinition := func(c call, args []any) (any, error) {
+		o, err := c.objectArgument(args[0])
+		if o == nil {
+			return nil, err
+		}
+		return orNull(o.view), nil
+	}
+	for _, arguments := range []string{"oid", "oid, bool", "oid, int4", "text", "text, bool"} {
+		define("pg_get_viewdef("+arguments+") text", viewDefinition)
+	}
+
+	// These describe things that pgsearch does not have, so no OID names one.
+	defineConstant(nil,
+		"col_description(oid, int4) text", "shobj_description(oid, name) text",
+		"pg_get_expr(pg_node_tree, oid) text", "pg_get_expr(pg_node_tree, oid, bool) text",
+		"pg_get_constraintdef(oid) text", "pg_get_constraintdef(oid, bool) text",
+		"pg_get_ruledef(oid) text", "pg_get_ruledef(oid, bool) text",
+		"pg_get_triggerdef(oid) text", "pg_get_triggerdef(oid, bool) text",
+		"pg_get_functiondef(oid) text", "pg_get_function_sqlbody(oid) text",
+		"pg_get_partkeydef(oid) text", "pg_get_partition_constraintdef(oid) text",
+		"pg_get_serial_sequence(text, text) text", "pg_sequence_last_value(regclass) int8",
+		"pg_get_statisticsobjdef(oid) text", "pg_get_statisticsobjdef_columns(oid) text", "pg_statistics_obj_is_visible(oid) bool",
+		"pg_relation_filepath(regclass) text", "pg_relation_filenode(regclass) oid", "pg_stat_get_numscans(oid) int8",
+		"pg_conversion_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool")
+	defineConstant(false,
+		"pg_relation_is_publishable(regclass) bool", "row_security_active(oid) bool", "pg_is_other_temp_schema(oid) bool",
+		"pg_indexam_has_property(oid, text) bool", "pg_index_has_property(regclass, text) bool",
+		"pg_index_column_has_property(regclass, int4, text) bool")
+	defineConstant(true, "pg_collation_is_visible(oid) bool", "pg_opclass_is_visible(oid) bool")
+	defineConstant("", "pg_tablespace_location(oid) text")
+	defineConstant(int64(0), "pg_my_temp_schema() oid")
+	noRows := func(call, []any) (any, error) { return []any{}, nil }
+	define("pg_partition_ancestors(regclass) record", noRows).returnsRows("relid:regclass")
+	define("pg_partition_tree(regclass) record", noRows).returnsRows("relid:regclass parentrelid:regclass isleaf:bool level:int4")
+}
+
+// objectDescription says why a broken table cannot be read, which psql's \dt+ then shows.
+func objectDescription(c call, args []any) (any, error) {
+	oid := args[0].(int64)
+	if oid == publicSchemaOID {
+		return publicComment, nil
+	}
+	o, err := c.objectByOID(c.ctx, oid)
+	if o == nil || o.table == nil || !c.mayRead(o) {
+		return nil, err
+	}
+	if _, err := c.open(c.ctx, o); err != nil {
+		return "cannot be read: " + err.Error(), nil
+	}
+	return nil, nil
+}

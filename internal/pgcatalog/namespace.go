@@ -1,0 +1,113 @@
+package pgcatalog
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// PostgreSQL's own numbers, on which some clients rely.
+const (
+	ownerOID             = int64(10)
+	systemSchemaOID      = int64(11)
+	publicSchemaOID      = int64(2200)
+	informationSchemaOID = int64(13207)
+	tablespaceOID        = int64(1663)
+	utf8Encoding         = int64(6)
+)
+
+var fixedSchemaOIDs = map[string]int64{SystemSchema: systemSchemaOID, "public": publicSchemaOID, InformationSchema: informationSchemaOID}
+
+func init() {
+	generators["pg_namespace"] = func(r *reading) error {
+		names, err := r.schemas(r.ctx)
+		for _, name := range names {
+			r.add(row{"oid": r.schemaOID(name), "nspname": name, "nspowner": ownerOID, "nspacl": r.schemaACL(name)})
+		}
+		return err
+	}
+	// Every database name leads to the same lake, so only the one in use is listed.
+	generators["pg_database"] = func(r *reading) error {
+		r.add(row{
+			"oid": r.databaseOID(), "datname": r.source.Identity().Database, "datdba": ownerOID, "encoding": utf8Encoding,
+			"datlocprovider": "c", "datallowconn": true, "datconnlimit": -1, "dattablespace": tablespaceOID,
+			"datcollate": "C.UTF-8", "datctype": "C.UTF-8",
+		})
+		return nil
+	}
+	generators["pg_tablespace"] = fixed(row{"oid": tablespaceOID, "spcname": "pg_default", "spcowner": ownerOID})
+
+	define("current_schema() name", func(c call, _ []any) (any, error) {
+		path, err := c.searchPath(c.ctx, false)
+		if len(path) == 0 {
+			return nil, err
+		}
+		return path[0], nil
+	})
+	define("current_schemas(bool) _name", func(c call, args []any) (any, error) {
+		path, err := c.searchPath(c.ctx, args[0].(bool))
+		return list(path), err
+	})
+	defineObjectName("regnamespace", func(c call, text string) (int64, error) {
+		name, err := simpleName(text)
+		if err != nil {
+			return 0, err
+		}
+		return c.schemaOID(name), c.checkSchema(c.ctx, name)
+	}, func(c call, oid int64) (string, error) {
+		name, err := c.schemaByOID(c.ctx, oid)
+		return quoteIfFound(name), err
+	})
+}
+
+func (c *Catalog) databaseOID() int64 {
+	return int64(c.store().OID("database", c.source.Identity().Database))
+}
+
+func (c *Catalog) schemaOID(name string) int64 {
+	if oid, ok := fixedSchemaOIDs[name]; ok {
+		return oid
+	}
+	return int64(c.store().OID("schema", name))
+}
+
+func (c *Catalog) schemas(ctx context.Context) ([]string, error) {
+	return c.schemaNames.get(ctx, func(ctx context.Context) ([]string, error) {
+		names, err := c.source.Schemas(ctx)
+		names = slices.Concat(names, []string{SystemSchema, InformationSchema})
+		for _, view := range c.source.Views() {
+			names = append(names, view.Schema)
+		}
+		slices.Sort(names)
+		return slices.Compact(names), err
+	})
+}
+
+// schemaByOID returns "" if there is none.
+func (c *Catalog) schemaByOID(ctx context.Context, oid int64) (string, error) {
+	names, err := c.schemas(ctx)
+	if i := slices.IndexFunc(names, func(name string) bool { return c.schemaOID(name) == oid }); i >= 0 {
+		return names[i], nil
+	}
+	return "", err
+}
+
+func (c *Catalog) checkSchema(ctx context.Context, name string) error {
+	names, err := c.schemas(ctx)
+	if err == nil && !slices.Contains(names, name) {
+		return pgerr.New(pgerrcode.InvalidSchemaName, `schema "%s" does not exist`, name)
+	}
+	return err
+}
+
+// searchPath lists the schemas that are searched, with pg_catalog if asked for though unnamed.
+func (c *Catalog) searchPath(ctx context.Context, implicit bool) ([]string, error) {
+	path, err := c.path.get(ctx, c.source.SearchPath)
+	if implicit && !slices.Contains(path, SystemSchema) {
+		path = slices.Concat([]string{SystemSchema}, path)
+	}
+	return path, err
+}

@@ -1,0 +1,157 @@
+package pgcatalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// holder says whether a role has a privilege, named in upper case, on some object.
+type holder func(role, privilege string) bool
+
+var (
+	columnPrivileges = []string{"SELECT", "INSERT", "UPDATE", "REFERENCES"}
+	tablePrivileges  = append([]string{"DELETE", "TRUNCATE", "TRIGGER", "MODIFY"}, columnPrivileges...)
+)
+
+func init() {
+	definePrivilege("has_table_privilege", "", tablePrivileges, tableHolder)
+	definePrivilege("has_any_column_privilege", "", columnPrivileges, tableHolder)
+	definePrivilege("has_column_privilege", "text, ", columnPrivileges, columnHolder)
+	definePrivilege("has_column_privilege", "int2, ", columnPrivileges, columnHolder)
+	definePrivilege("has_schema_privilege", "", []string{"USAGE", "CREATE"}, schemaHolder)
+	definePrivilege("has_database_privilege", "", []string{"CONNECT", "CREATE", "TEMP", "TEMPORARY"}, func(c call, _ []any) (holder, error) {
+		return func(role, privilege string) bool {
+			return privilege == "CONNECT" || privilege == "CREATE" && c.isSuperuser(role)
+		}, nil
+	})
+	for name, privilege := range map[string]string{"has_function_privilege": "EXECUTE", "has_type_privilege": "USAGE"} {
+		definePrivilege(name, "", []string{privilege}, func(call, []any) (holder, error) {
+			return func(string, string) bool { return true }, nil
+		})
+	}
+	definePrivilege("has_sequence_privilege", "", []string{"USAGE", "SELECT", "UPDATE"}, func(call, []any) (holder, error) { return nil, nil })
+	definePrivilege("pg_has_role", "", []string{"MEMBER", "USAGE"}, func(c call, args []any) (holder, error) {
+		other, err := c.roleArgument(args[0])
+		return func(role, _ string) bool { return role == other || c.isSuperuser(role) }, err
+	})
+}
+
+// definePrivilege adds every form of an inquiry: with and without a role, and with the role and
+// the object given by name or OID. Find gets the arguments between the role and the privileges, and
+// returns nil for an unknown OID.
+func definePrivilege(name, more string, known []string, find func(c call, args []any) (holder, error)) {
+	for _, roleType := range []string{"", "name, ", "oid, "} {
+		for _, objectType := range []string{"text, ", "oid, "} {
+			define(name+"("+roleType+objectType+more+"text) bool", func(c call, args []any) (any, error) {
+				role := c.source.Identity().Role
+				if roleType != "" {
+					var err error
+					if role, err = c.roleArgument(args[0]); err != nil {
+						return nil, err
+					}
+					args = args[1:]
+				}
+				holds, err := find(c, args[:len(args)-1])
+				if holds == nil || err != nil {
+					return nil, err
+				}
+				return c.holdsAny(holds, role, args[len(args)-1].(string), known)
+			})
+		}
+	}
+}
+
+func (c *Catalog) roleArgument(role any) (string, error) {
+	switch name, named := role.(string); {
+	case !named:
+		return c.roleByOID(role.(int64)), nil
+	case name == catalog.Public:
+		return name, nil
+	default:
+		return name, c.checkRole(name)
+	}
+}
+
+func (c *Catalog) holdsAny(holds holder, role, privileges string, known []string) (bool, error) {
+	held := false
+	for given := range strings.SplitSeq(privileges, ",") {
+		given = strings.TrimSpace(given)
+		privilege, mayGrant := strings.CutSuffix(strings.ToUpper(given), " WITH GRANT OPTION")
+		if !slices.Contains(known, privilege) {
+			return false, pgerr.New(pgerrcode.InvalidParameterValue, `unrecognized privilege type: "%s"`, given)
+		}
+		held = held || holds(role, privilege) && (!mayGrant || c.isSuperuser(role))
+	}
+	return held, nil
+}
+
+// allows is catalog.Allows, which also answers for PUBLIC itself.
+func (c *Catalog) allows(role string, privilege catalog.Privilege, schemaName, table string) bool {
+	if role == catalog.Public {
+		return slices.Contains(c.grantees(privilege, schemaName, table), role)
+	}
+	return c.store().Allows(role, privilege, schemaName, table)
+}
+
+func (c *Catalog) mayRead(table *object) bool {
+	return c.allows(c.source.Identity().Role, catalog.Select, table.schema, table.name)
+}
+
+// objectArgument finds a relation by its name, or by its OID, for which it may return nil.
+func (c call) objectArgument(relation any) (*object, error) {
+	if name, named := relation.(string); named {
+		return c.objectByName(c.ctx, name)
+	}
+	return c.objectByOID(c.ctx, relation.(int64))
+}
+
+func tableHolder(c call, args []any) (holder, error) {
+	o, err := c.objectArgument(args[0])
+	if o == nil {
+		return nil, err
+	}
+	return func(role, privilege string) bool {
+		switch {
+		case c.isSuperuser(role):
+			return true
+		case o.table == nil:
+			return privilege == "SELECT" && o.index == nil && o.name != "pg_authid" && o.name != "pg_shadow"
+		case privilege == "SELECT":
+			return c.allows(role, catalog.Select, o.schema, o.name)
+		}
+		return privilege != "REFERENCES" && privilege != "TRIGGER" && c.allows(role, catalog.Modify, o.schema, o.name)
+	}, nil
+}
+
+func columnHolder(c call, args []any) (holder, error) {
+	o, err := c.objectArgument(args[0])
+	if o == nil {
+		return nil, err
+	}
+	fields := c.columns(c.ctx, o)
+	if name, named := args[1].(string); named && columnNumber(fields, name) == 0 {
+		return nil, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, o.name)
+	}
+	if number, numbered := args[1].(int64); numbered && (number < 1 || number > int64(len(fields))) {
+		return nil, nil
+	}
+	return tableHolder(c, args)
+}
+
+func schemaHolder(c call, args []any) (holder, error) {
+	name, named := args[0].(string)
+	var err error
+	if named {
+		err = c.checkSchema(c.ctx, name)
+	} else if name, err = c.schemaByOID(c.ctx, args[0].(int64)); name == "" {
+		return nil, err
+	}
+	return func(role, privilege string) bool {
+		return privilege == "USAGE" || c.allows(role, catalog.CreateTable, name, "")
+	}, err
+}

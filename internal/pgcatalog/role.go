@@ -1,0 +1,76 @@
+package pgcatalog
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+func init() {
+	generators["pg_roles"] = (*reading).roles
+	generators["pg_authid"] = func(r *reading) error {
+		if !r.isSuperuser(r.source.Identity().Role) {
+			return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for table pg_authid")
+		}
+		return r.roles()
+	}
+	defineObjectName("regrole", func(c call, text string) (int64, error) {
+		name, err := simpleName(text)
+		if err != nil {
+			return 0, err
+		}
+		return c.roleOID(name), c.checkRole(name)
+	}, func(c call, oid int64) (string, error) { return quoteIfFound(c.roleByOID(oid)), nil })
+	define("pg_get_userbyid(oid) name", func(c call, args []any) (any, error) {
+		if name := c.roleByOID(args[0].(int64)); name != "" {
+			return name, nil
+		}
+		return fmt.Sprintf("unknown (OID=%d)", args[0]), nil
+	})
+}
+
+// roles never shows a verifier, not even to a superuser.
+func (r *reading) roles() error {
+	for _, role := range r.store().Roles.All() {
+		r.add(row{
+			"oid": r.roleOID(role.Name), "rolname": role.Name, "rolsuper": role.Superuser, "rolinherit": true,
+			"rolcreaterole": role.Superuser, "rolcreatedb": false, "rolcanlogin": role.Login, "rolreplication": false,
+			"rolbypassrls": false, "rolconnlimit": -1, "rolpassword": "********",
+		})
+	}
+	return nil
+}
+
+func (c *Catalog) roleOID(name string) int64 {
+	if name == c.source.Identity().Owner {
+		return ownerOID
+	}
+	return int64(c.store().OID("role", name))
+}
+
+// roleByOID returns "" if there is none.
+func (c *Catalog) roleByOID(oid int64) string {
+	if oid == ownerOID {
+		return c.source.Identity().Owner
+	}
+	for _, role := range c.store().Roles.All() {
+		if c.roleOID(role.Name) == oid {
+			return role.Name
+		}
+	}
+	return ""
+}
+
+func (c *Catalog) checkRole(name string) error {
+	if _, exists := c.store().Roles.Get(name); !exists {
+		return pgerr.New(pgerrcode.UndefinedObject, `role "%s" does not exist`, name)
+	}
+	return nil
+}
+
+func (c *Catalog) isSuperuser(name string) bool {
+	role, _ := c.store().Roles.Get(name)
+	return role.Superuser
+}

@@ -1,0 +1,1 @@
+SELECT NULL, NULL, 'UTF8', 'UCS', 'UTF8', current_database(), NULL, NULL

@@ -1,0 +1,1 @@
+SELECT rolname, oid, '{}'::oid[] FROM pg_catalog.pg_roles WHERE NOT rolcanlogin

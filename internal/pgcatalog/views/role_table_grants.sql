@@ -1,0 +1,1 @@
+SELECT * FROM information_schema.table_privileges WHERE grantee <> 'PUBLIC'

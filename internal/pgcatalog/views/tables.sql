@@ -1,0 +1,9 @@
+SELECT current_database(), n.nspname, c.relname,
+       CASE c.relkind WHEN 'r' THEN 'BASE TABLE' ELSE 'VIEW' END,
+       NULL, NULL, NULL, NULL, NULL,
+       CASE m.amname WHEN 'delta' THEN 'YES' ELSE 'NO' END AS is_insertable_into,
+       'NO', NULL
+FROM pg_catalog.pg_class c
+JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+LEFT JOIN pg_catalog.pg_am m ON m.oid = c.relam
+WHERE c.relkind <> 'i' AND pg_catalog.has_table_privilege(c.oid, 'SELECT, INSERT')
