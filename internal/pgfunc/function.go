@@ -20,6 +20,8 @@ const (
 	Window
 	// SetReturning functions compute a list, whose elements become rows.
 	SetReturning
+	// OrderedSet aggregates take their last argument from WITHIN GROUP (ORDER BY …).
+	OrderedSet
 )
 
 // Polymorphic argument and result types, with PostgreSQL's meaning and numbers.
@@ -27,6 +29,8 @@ var (
 	Any        = schema.Type{Alias: 2276}
 	AnyArray   = schema.Type{Alias: 2277}
 	AnyElement = schema.Type{Alias: 2283}
+	// AnyNonArray is AnyElement for every type but arrays.
+	AnyNonArray = schema.Type{Alias: 2776}
 )
 
 // Function is one overload of a function, or of an operator if its name is a symbol.
@@ -58,6 +62,20 @@ type Function struct {
 	Batch func(args *schema.Batch, out *schema.Vector) error
 	// SeesNulls has Call run on NULL arguments too. Otherwise any NULL gives NULL.
 	SeesNulls bool
+
+	// Specialize, if set, chooses how to compute one call, from how its arguments are held and
+	// from those that are constant. Whichever of Args, Returns, SQL and Call it sets replace the
+	// function's own. It must not change the result's PostgreSQL type.
+	Specialize func(env *Env, args []Operand) (Function, error)
+	// Then, if set, turns an aggregate's result into the one that the query sees.
+	Then *Function
+}
+
+// Operand is what is known of an argument before the query runs.
+type Operand struct {
+	Type schema.Type
+	// Value is nil unless the argument is a constant other than NULL.
+	Value any
 }
 
 // Env is what a function may know about the statement that calls it.
