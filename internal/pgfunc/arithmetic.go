@@ -164,7 +164,9 @@ func registerNumericOperators() {
 	}
 }
 
-func keepingType(_ *Env, args []Operand) (Function, error) { return Function{Returns: args[0].Type}, nil }
+func keepingType(_ *Env, args []Operand) (Function, error) {
+	return Function{Returns: args[0].Type}, nil
+}
 
 func summing(sql string) func(*Env, []Operand) (Function, error) {
 	return func(_ *Env, args []Operand) (Function, error) {

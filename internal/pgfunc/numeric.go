@@ -115,7 +115,7 @@ func Hold(t schema.Type, value any) (any, error) {
 	switch value := value.(type) {
 	case decimal.Decimal:
 		if t.Kind == schema.Float64 {
-			return finite(value.InexactFloat64())
+			return decimalToFloat(value)
 		}
 	case int64:
 		if t.Kind == schema.Decimal {
@@ -151,6 +151,16 @@ func mapItems(items []any, convert func(any) (any, error)) (any, error) {
 func finite(x float64) (any, error) {
 	if math.IsInf(x, 0) {
 		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
+	}
+	return x, nil
+}
+
+// decimalToFloat lets the end of a fraction go, but no digit before the point.
+func decimalToFloat(d decimal.Decimal) (any, error) {
+	x := d.InexactFloat64()
+	if math.Abs(x) >= 1<<53 && (math.IsInf(x, 0) || !decimal.NewFromFloat(x).Equal(d)) {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "this numeric has too many digits to be held exactly").
+			WithHint("Cast to a type with a declared scale and at most 38 digits, such as numeric(38, 0).")
 	}
 	return x, nil
 }

@@ -30,7 +30,9 @@ func init() {
 	}
 	// The value beside a text is cast to text.
 	asText := func(*Env, []Operand) (Function, error) { return Function{Args: takes(Text, Text)}, nil }
-	concatenate := func(_ *Env, _ []schema.Type, args []any) (any, error) { return args[0].(string) + args[1].(string), nil }
+	concatenate := func(_ *Env, _ []schema.Type, args []any) (any, error) {
+		return args[0].(string) + args[1].(string), nil
+	}
 	register(
 		Function{Name: "like_escape", Args: takes(Text, Text), Returns: Text, Call: likeEscape},
 		Function{Name: "||", Args: takes(Text, Text), Returns: Text, SQL: "$1 || $2", Call: concatenate},
