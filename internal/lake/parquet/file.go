@@ -1,0 +1,159 @@
+// Package parquet reads Parquet files a page at a time, and writes them.
+//
+// A file is a series of row groups, each with one column chunk for every leaf of the schema. A
+// chunk is an optional dictionary page followed by data pages, each compressed on its own. So the
+// page is the least that can be read, and a row costs one page of each column, plus its
+// dictionary if the page refers to one.
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// RowRange is a half-open range of physical rows, counted across the file.
+type RowRange struct{ Start, End int64 }
+
+// File is an open Parquet file. It is safe for concurrent use.
+type File struct {
+	*footer
+	cache    *Cache
+	store    store.Store
+	location string
+
+	opening sync.Mutex
+	reader  store.Reader // opened by the first read
+
+	bytesRead, pagesRead atomic.Int64
+}
+
+type footerKey struct {
+	location, identity string
+	size               int64
+}
+
+// Open returns a file of a table. It does no I/O if the footer is cached.
+func (c *Cache) Open(ctx context.Context, s store.Store, file *lake.File) (_ *File, err error) {
+	f := &File{cache: c, store: s, location: file.Location}
+	defer func() {
+		if err != nil {
+			_ = f.Close()
+		}
+	}()
+	defer f.explain(&err)
+	f.footer, err = cached(&c.metadata, footerKey{file.Location, file.Identity, file.Size}, func() (*footer, int64, error) {
+		return f.readFooter(ctx, file.Size)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close frees the file's descriptor. Vectors that were retained stay valid.
+func (f *File) Close() error {
+	f.opening.Lock()
+	defer f.opening.Unlock()
+	if f.reader == nil {
+		return nil
+	}
+	reader := f.reader
+	f.reader = nil
+	return reader.Close()
+}
+
+// Rows returns the number of physical rows.
+func (f *File) Rows() int64 { return f.rows }
+
+// RowGroups returns the row groups that have rows. The caller must not change the slice.
+func (f *File) RowGroups() []RowRange { return f.groups }
+
+// BytesRead returns how much was read from storage through f.
+func (f *File) BytesRead() int64 { return f.bytesRead.Load() }
+
+// PagesRead returns how many data pages were decoded through f.
+func (f *File) PagesRead() int64 { return f.pagesRead.Load() }
+
+// Fields returns the file's own schema.
+func (f *File) Fields() (_ []schema.Field, err error) {
+	defer f.explain(&err)
+	return f.root.fields(), nil
+}
+
+// ColumnBytes returns the stored size of a field, or 0 if the file lacks it.
+func (f *File) ColumnBytes(field schema.Field) int64 {
+	var total int64
+	for _, leaf := range f.leavesOf(field) {
+		total += leaf.storedBytes()
+	}
+	return total
+}
+
+func (f *File) read(ctx context.Context, ranges ...store.Range) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	reader, err := f.open(ctx)
+	if err == nil {
+		err = reader.ReadRanges(ctx, ranges...)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return damaged("it is shorter than its table says")
+	}
+	for _, r := range ranges {
+		f.bytesRead.Add(int64(len(r.Into)))
+	}
+	return err
+}
+
+func (f *File) open(ctx context.Context) (_ store.Reader, err error) {
+	f.opening.Lock()
+	defer f.opening.Unlock()
+	if f.reader == nil {
+		f.reader, err = f.store.Open(ctx, f.location)
+	}
+	return f.reader, err
+}
+
+// damage is a contradiction within a file.
+type damage string
+
+func (d damage) Error() string { return string(d) }
+
+func damaged(format string, args ...any) error { return damage(fmt.Sprintf(format, args...)) }
+
+// explain is deferred by exported methods, and makes their errors name the file. An index out of
+// range while decoding means that the file's counts and lengths disagree.
+func (f *File) explain(err *error) {
+	if cause := recover(); cause != nil {
+		if _, ok := cause.(runtime.Error); !ok {
+			panic(cause)
+		}
+		*err = damaged("its contents are inconsistent (%v)", cause)
+	}
+	if *err == nil {
+		return
+	}
+	_, isDamage := errors.AsType[damage](*err)
+	switch {
+	case isDamage:
+		*err = pgerr.New(pgerrcode.DataCorrupted, "data file %s is damaged: %w", f.location, *err)
+	case errors.Is(*err, fs.ErrNotExist):
+		*err = pgerr.New(pgerrcode.UndefinedFile, "data file %s is missing: %w", f.location, fs.ErrNotExist)
+	case !errors.Is(*err, context.Canceled) && !errors.Is(*err, context.DeadlineExceeded):
+		*err = fmt.Errorf("data file %s: %w", f.location, *err)
+	}
+}

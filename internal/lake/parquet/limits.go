@@ -1,0 +1,21 @@
+package parquet
+
+const (
+	// maxFooterBytes bounds the file metadata. A thousand columns in a hundred row groups take
+	// about a quarter of it.
+	maxFooterBytes = 64 << 20
+	// maxPageBytes bounds a page, as stored and as decoded. It is PostgreSQL's limit for one value.
+	maxPageBytes = 1 << 30
+	// trustedPageBytes is the largest page that is allocated on its header's word alone. A larger
+	// one must also fit the size that the footer gives for its column chunk.
+	trustedPageBytes = 4 << 20
+	// maxPageValues bounds a page's values, NULLs included, which run-length encoding stores in
+	// a few bytes. Writers put 20,000 in a page, or at most a row group.
+	maxPageValues = 1 << 25
+	// maxSchemaDepth keeps repetition and definition levels within a byte, and recursion shallow.
+	maxSchemaDepth = 200
+	// maxThriftDepth bounds the nesting of metadata, which the format itself keeps under ten.
+	maxThriftDepth = 32
+	// maxVectorBytes is what the 32-bit spans of a vector can address, with room to spare.
+	maxVectorBytes = 1 << 31
+)
