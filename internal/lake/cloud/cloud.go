@@ -20,7 +20,7 @@ import (
 // NewRouter returns a Store for paths and for URLs of object storage. It connects to a bucket when
 // that is first used, with the credentials and endpoints that the environment gives the SDK.
 func NewRouter() store.Store {
-	remote := newObjects(openBucket)
+	remote := newObjects()
 	return store.Router(func(location string) (store.Store, error) {
 		if store.IsRemote(location) {
 			return remote, nil
@@ -31,13 +31,13 @@ func NewRouter() store.Store {
 
 // objects is the Store of canonical URLs.
 type objects struct {
-	open                   func(ctx context.Context, scheme, name string) (*blob.Bucket, error)
+	pageSize               int
 	stallTimeout, retryFor time.Duration
 	buckets                sync.Map // from scheme://name to *blob.Bucket
 }
 
-func newObjects(open func(ctx context.Context, scheme, name string) (*blob.Bucket, error)) *objects {
-	return &objects{open: open, stallTimeout: stallTimeout, retryFor: retryFor}
+func newObjects() *objects {
+	return &objects{pageSize: listPageSize, stallTimeout: stallTimeout, retryFor: retryFor}
 }
 
 // object is a key in an open bucket.
@@ -53,7 +53,7 @@ func (s *objects) object(ctx context.Context, location string) (object, error) {
 	id := location[:len(scheme)+len("://")+len(name)]
 	bucket, ok := s.buckets.Load(id)
 	if !ok {
-		opened, err := s.open(ctx, scheme, name)
+		opened, err := openBucket(ctx, scheme, name)
 		if err != nil {
 			return object{}, err
 		}
@@ -95,7 +95,7 @@ func (s *objects) List(ctx context.Context, folder string) ([]store.Info, error)
 		var page []*blob.ListObject
 		var next []byte
 		if err := o.retry(ctx, "list", func(try *attempt) (err error) {
-			page, next, err = o.bucket.ListPage(try, token, listPageSize, options)
+			page, next, err = o.bucket.ListPage(try, token, s.pageSize, options)
 			return err
 		}); err != nil {
 			return nil, err

@@ -1,0 +1,226 @@
+package cloud
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pgsearch/pgsearch/internal/lake/cloud/cloudtest"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+func randomBytes(n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+}
+
+func TestS3(t *testing.T) {
+	proxy := cloudtest.StartS3(t)
+	for name, test := range map[string]func(*testing.T, *objects, *cloudtest.Proxy, string){
+		"files": testFiles, "listing": testListing, "ranges": testRanges, "rivals": testRivals,
+		"passing faults": testPassingFaults, "lasting faults": testLastingFaults, "refusals": testRefusals,
+	} {
+		t.Run(name, func(t *testing.T) {
+			proxy.Reset(nil)
+			test(t, newObjects(), proxy, store.Join(cloudtest.Bucket, name))
+		})
+	}
+}
+
+func testFiles(t *testing.T, s *objects, _ *cloudtest.Proxy, folder string) {
+	ctx, file := t.Context(), store.Join(folder, "day=2024-03-10 01%3A00", "é+?#.json")
+	_, err := s.ReadFile(ctx, file)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+	require.NoError(t, s.Remove(ctx, file))
+
+	w, err := s.Create(ctx, file, store.Exclusive)
+	require.NoError(t, err)
+	w.Abort()
+	_, err = s.Stat(ctx, file)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+
+	require.NoError(t, store.WriteFile(ctx, s, file, store.Exclusive, nil))
+	empty, err := s.Stat(ctx, file)
+	require.NoError(t, err)
+	require.NoError(t, store.WriteFile(ctx, s, file, store.Replace, []byte("new")))
+	info, err := s.Stat(ctx, file)
+	require.NoError(t, err)
+	require.EqualValues(t, 3, info.Size)
+	require.NotEqual(t, empty.Tag, info.Tag)
+
+	data, err := NewRouter().ReadFile(ctx, strings.Replace(file, "s3:", "s3a:", 1))
+	require.NoError(t, err)
+	require.Equal(t, "new", string(data))
+	require.NoError(t, s.Remove(ctx, file))
+	_, err = s.Stat(ctx, file)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func testListing(t *testing.T, s *objects, _ *cloudtest.Proxy, folder string) {
+	for _, name := range []string{"/a/1", "/a/2", "/a-b", "/b", "/c/d/e", "/f", "2/other"} {
+		require.NoError(t, store.WriteFile(t.Context(), s, folder+name, store.Exclusive, []byte("x")))
+	}
+	s.pageSize = 2
+	infos, err := s.List(t.Context(), folder)
+	require.NoError(t, err)
+	var listed []string
+	for _, info := range infos {
+		listed = append(listed, fmt.Sprint(info.Name, " ", info.IsFolder))
+	}
+	require.Equal(t, []string{"a true", "a-b false", "b false", "c true", "f false"}, listed)
+
+	infos, err = s.List(t.Context(), folder+"/missing")
+	require.NoError(t, err)
+	require.Empty(t, infos)
+}
+
+func testRanges(t *testing.T, s *objects, proxy *cloudtest.Proxy, file string) {
+	data := randomBytes(2*uploadPartBytes + 1000)
+	require.NoError(t, store.WriteFile(t.Context(), s, file, store.Exclusive, data))
+	require.ErrorIs(t, store.WriteFile(t.Context(), s, file, store.Exclusive, data), fs.ErrExist)
+	reader, err := s.Open(t.Context(), file)
+	require.NoError(t, err)
+	read := func(wantRequests int, spans ...[2]int) {
+		ranges := make([]store.Range, len(spans))
+		for i, span := range spans {
+			ranges[i] = store.Range{Offset: int64(span[0]), Into: make([]byte, span[1])}
+		}
+		proxy.Reset(nil)
+		require.NoError(t, reader.ReadRanges(t.Context(), ranges...))
+		require.Len(t, proxy.Requests(), wantRequests)
+		for _, r := range ranges {
+			require.True(t, bytes.Equal(data[r.Offset:][:len(r.Into)], r.Into))
+		}
+	}
+	read(0, [2]int{5, 0})
+	read(1, [2]int{9000, 10}, [2]int{0, 100}, [2]int{100, 50})
+	read(2, [2]int{0, 100}, [2]int{101 + mergeGap, 100})
+	read(2, [2]int{0, 100}, [2]int{50, 10})
+	read(3, [2]int{0, len(data)})
+
+	for _, offset := range []int{len(data) - 5, len(data) + 5} {
+		require.ErrorIs(t, reader.ReadRanges(t.Context(), store.Range{Offset: int64(offset), Into: make([]byte, 10)}), io.ErrUnexpectedEOF)
+	}
+}
+
+func testRivals(t *testing.T, s *objects, _ *cloudtest.Proxy, folder string) {
+	for round := range 2 {
+		file, results := store.Join(folder, strconv.Itoa(round)), make([]error, 2)
+		var writers sync.WaitGroup
+		for i := range results {
+			writers.Go(func() { results[i] = store.WriteFile(t.Context(), s, file, store.Exclusive, []byte{byte(i)}) })
+		}
+		writers.Wait()
+		winner, err := s.ReadFile(t.Context(), file)
+		require.NoError(t, err)
+		for i, err := range results {
+			if i == int(winner[0]) {
+				require.NoError(t, err)
+			} else {
+				require.ErrorIs(t, err, fs.ErrExist)
+			}
+		}
+	}
+}
+
+func testPassingFaults(t *testing.T, s *objects, proxy *cloudtest.Proxy, folder string) {
+	ctx, data := t.Context(), randomBytes(100_000)
+	s.stallTimeout = 200 * time.Millisecond
+	for _, fault := range []cloudtest.Fault{cloudtest.Unavailable, cloudtest.Stall, cloudtest.LostAnswer, cloudtest.CutBody} {
+		disturb := func() {
+			proxy.Reset(func(n int, _ cloudtest.Request) cloudtest.Fault {
+				if n == 0 {
+					return fault
+				}
+				return cloudtest.None
+			})
+		}
+		file := store.Join(folder, fmt.Sprint(fault), "file")
+		disturb()
+		require.NoError(t, store.WriteFile(ctx, s, file, store.Exclusive, data), "a lost answer is no conflict")
+		disturb()
+		whole, err := s.ReadFile(ctx, file)
+		require.NoError(t, err)
+		require.Equal(t, data, whole)
+		disturb()
+		reader, err := s.Open(ctx, file)
+		require.NoError(t, err)
+		part := make([]byte, 50_000)
+		require.NoError(t, reader.ReadRanges(ctx, store.Range{Offset: 7, Into: part}))
+		require.Equal(t, data[7:50_007], part)
+		disturb()
+		infos, err := s.List(ctx, store.Join(folder, fmt.Sprint(fault)))
+		require.NoError(t, err)
+		require.Len(t, infos, 1)
+	}
+}
+
+func testLastingFaults(t *testing.T, s *objects, proxy *cloudtest.Proxy, file string) {
+	s.retryFor = 100 * time.Millisecond
+	proxy.Reset(func(int, cloudtest.Request) cloudtest.Fault { return cloudtest.Unavailable })
+	_, err := s.Stat(t.Context(), file)
+	require.Equal(t, pgerrcode.IOError, pgerr.Code(err))
+	require.NotErrorIs(t, err, fs.ErrNotExist)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	proxy.Reset(func(int, cloudtest.Request) cloudtest.Fault {
+		cancel()
+		return cloudtest.Stall
+	})
+	_, err = s.ReadFile(ctx, file)
+	require.ErrorIs(t, err, context.Canceled)
+}
+
+func testRefusals(t *testing.T, s *objects, proxy *cloudtest.Proxy, file string) {
+	_, err := s.List(t.Context(), "s3://no-such-bucket/lake")
+	require.ErrorContains(t, err, "the bucket does not exist")
+
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+	proxy.Reset(nil)
+	_, err = s.ReadFile(t.Context(), file)
+	require.Equal(t, pgerrcode.InsufficientPrivilege, pgerr.Code(err))
+	require.Len(t, proxy.Requests(), 1)
+}
+
+// TestOtherProvidersStatuses has only a stand-in that answers with the status in the file's name.
+func TestOtherProvidersStatuses(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		status, _ := strconv.Atoi(r.URL.Path[len(r.URL.Path)-3:])
+		w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+		http.Error(w, "content", max(status, http.StatusOK))
+	}))
+	defer server.Close()
+	host := strings.TrimPrefix(server.URL, "http://")
+	for name, value := range map[string]string{
+		"STORAGE_EMULATOR_HOST": host, "GCE_METADATA_HOST": host,
+		"AZURE_STORAGE_ACCOUNT": "acme", "AZURE_STORAGE_KEY": "a2V5", "AZURE_STORAGE_DOMAIN": host,
+		"AZURE_STORAGE_PROTOCOL": "http", "AZURE_STORAGE_IS_LOCAL_EMULATOR": "true",
+	} {
+		t.Setenv(name, value)
+	}
+	s := NewRouter()
+	for _, bucket := range []string{"gs://logs", "azblob://logs", "abfss://logs@acme.dfs.core.windows.net"} {
+		data, err := s.ReadFile(t.Context(), bucket+"/200")
+		require.NoError(t, err, bucket)
+		require.Equal(t, "content\n", string(data))
+		_, err = s.ReadFile(t.Context(), bucket+"/404")
+		require.ErrorIs(t, err, fs.ErrNotExist, bucket)
+		_, err = s.ReadFile(t.Context(), bucket+"/403")
+		require.Equal(t, pgerrcode.InsufficientPrivilege, pgerr.Code(err), bucket)
+	}
+}

@@ -1,0 +1,124 @@
+package cloudtest
+
+import (
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Fault is what happens to one request.
+type Fault int
+
+// The faults.
+const (
+	None        Fault = iota
+	Slow              // it is answered late
+	Unavailable       // it gets a 503 without reaching the server
+	Stall             // it is never answered
+	LostAnswer        // the server carries it out, but the connection breaks
+	CutBody           // the connection breaks halfway through the answer
+)
+
+const slowness = 50 * time.Millisecond
+
+// Request is one request that the proxy saw.
+type Request struct {
+	Method, Path string
+	// Bytes is the size of the answer.
+	Bytes int
+}
+
+// Proxy stands between the SDK and the server. It is safe for concurrent use.
+type Proxy struct {
+	url     string
+	forward http.Handler
+
+	mutex    sync.Mutex
+	requests []Request
+	choose   func(n int, r Request) Fault
+}
+
+func newProxy(t *testing.T, endpoint string) *Proxy {
+	target, err := url.Parse(endpoint)
+	require.NoError(t, err)
+	p := &Proxy{forward: &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			r.Out.Host = r.In.Host // it is signed
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	}}
+	server := httptest.NewServer(http.HandlerFunc(p.serve))
+	t.Cleanup(server.Close)
+	p.url = server.URL
+	return p
+}
+
+// Reset forgets the requests so far. Choose, if not nil, picks the fault of each later one; n counts them from 0.
+func (p *Proxy) Reset(choose func(n int, r Request) Fault) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.requests, p.choose = nil, choose
+}
+
+// Requests returns the requests since Reset.
+func (p *Proxy) Requests() []Request {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return slices.Clone(p.requests)
+}
+
+// note records a request, and returns its fault and a function to record its answer's size.
+func (p *Proxy) note(r Request) (fault Fault, answered func(bytes int)) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	n := len(p.requests)
+	if p.requests = append(p.requests, r); p.choose != nil {
+		fault = p.choose(n, r)
+	}
+	return fault, func(bytes int) {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if n < len(p.requests) && p.requests[n] == r {
+			p.requests[n].Bytes = bytes
+		}
+	}
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	fault, answered := p.note(Request{Method: r.Method, Path: r.URL.Path})
+	switch fault {
+	case Slow:
+		time.Sleep(slowness)
+	case Unavailable:
+		http.Error(w, "", http.StatusServiceUnavailable)
+		return
+	case Stall:
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+		return
+	}
+	answer := httptest.NewRecorder()
+	p.forward.ServeHTTP(answer, r)
+	body := answer.Body.Bytes()
+	if answered(len(body)); fault == LostAnswer {
+		panic(http.ErrAbortHandler)
+	}
+	maps.Copy(w.Header(), answer.Header())
+	w.WriteHeader(answer.Code)
+	if fault == CutBody {
+		_, _ = w.Write(body[:len(body)/2])
+		w.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	}
+	_, _ = w.Write(body)
+}
