@@ -11,8 +11,10 @@ type Index struct {
 	// Options holds every option, defaults included, so that a later default changes no index.
 	Options map[string]string `json:"options"`
 
-	// TableID and Version name the snapshot that was last indexed whole.
-	TableID     string    `json:"tableId,omitempty"`
+	// TableID names the table that Columns were last found in, and Series the segments in use then.
+	TableID string   `json:"tableId,omitempty"`
+	Series  []string `json:"series,omitempty"`
+	// Version is the table version that was last indexed whole, or -1.
 	Version     int64     `json:"version"`
 	LastRefresh time.Time `json:"lastRefresh,omitzero"`
 	LastError   string    `json:"lastError,omitempty"`

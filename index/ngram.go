@@ -1,0 +1,157 @@
+package index
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/pgsearch/pgsearch/internal/match"
+)
+
+// The ngram tokenizer folds text and recodes each byte so that two of its bits tell its class.
+// One gram starts at each byte, and its own bytes decide its length, so a pattern has the same
+// grams as any text that contains it. For ngram_size n:
+//
+//	no digit in n bytes                     n bytes      vocabulary   "refus"
+//	else only letters and digits in n+1     n+1 bytes    identifier   "3fa9c1"
+//	else                                    n+2 bytes    identifier   "45.123."
+//
+// Punctuation carries little information, so grams of addresses and times need the extra byte.
+const (
+	endCode   = 0x00 // between values; no gram includes it
+	otherFlag = 0x40 // neither an ASCII letter nor a digit
+	digitFlag = 0x80
+
+	everyByte = 0x0101010101010101
+	// gramPadding is how far hashing may read and write past the last gram's start.
+	gramPadding = 32
+	// gramBatch is how many bytes are hashed at once. With their slots they fit the L1 cache.
+	gramBatch = 2048
+)
+
+// Odd multipliers of the hash, one for each 32-bit word of a gram and one to mix their sum.
+const multiplier0, multiplier1, multiplier2, multiplierMix = 0x9e3779b1, 0x85ebca77, 0xc2b2ae3d, 0x27d4eb2f
+
+// codes folds ASCII as it recodes. Other bytes must have been folded before.
+var codes = func() (codes [256]byte) {
+	for b := range codes {
+		switch lower := byte(b | 0x20); {
+		case '0' <= b && b <= '9':
+			codes[b] = digitFlag | byte(b&0x0f)
+		case 'a' <= lower && lower <= 'z':
+			codes[b] = lower & 0x1f
+		default:
+			codes[b] = otherFlag | byte(b&0x3f)
+		}
+	}
+	return codes
+}()
+
+// gramMask selects a gram's bytes out of the twelve that start with it.
+type gramMask struct {
+	head uint64
+	tail uint32
+}
+
+type grammer struct {
+	size int
+	// masks are for vocabulary, plain identifiers and punctuated ones.
+	masks  [3]gramMask
+	folded []byte
+	coded  []byte
+	slots  []uint32
+}
+
+func newGrammer(size int) *grammer {
+	g := &grammer{size: size}
+	for i := range g.masks {
+		g.masks[i] = gramMask{head: 1<<(8*(size+i)) - 1, tail: 1<<(8*max(size+i-8, 0)) - 1}
+	}
+	return g
+}
+
+func (g *grammer) add(set *slotSet, value []byte) {
+	start := len(g.coded)
+	if !g.recode(value) {
+		g.coded = g.coded[:start]
+		g.folded = match.AppendFold(g.folded[:0], value)
+		g.recode(g.folded)
+	}
+	if len(g.coded) >= gramBatch/2 {
+		g.flush(set)
+	}
+}
+
+// recode appends a value to g.coded, and reports whether it was ASCII.
+func (g *grammer) recode(value []byte) (ascii bool) {
+	start := len(g.coded)
+	g.coded = slices.Grow(g.coded, len(value)+1+gramPadding)[:start+len(value)+1]
+	g.coded[start+len(value)] = endCode
+	return recode(g.coded[start:], value)
+}
+
+func recodePortable(coded, text []byte) (ascii bool) {
+	var seen byte
+	coded = coded[:len(text)]
+	for i, b := range text {
+		coded[i] = codes[b]
+		seen |= b
+	}
+	return seen < utf8.RuneSelf
+}
+
+func (g *grammer) flush(set *slotSet) {
+	for start := 0; start < len(g.coded); start += gramBatch {
+		set.add(g.hash(start, min(start+gramBatch, len(g.coded))))
+	}
+	g.coded = g.coded[:0]
+}
+
+// hash returns the slots of the grams that start in g.coded[start:end].
+func (g *grammer) hash(start, end int) []uint32 {
+	g.slots = slices.Grow(g.slots[:0], end-start+gramPadding)[:end-start]
+	hashGrams(g.slots, g.coded[start:end+gramPadding], &g.masks)
+	return g.slots
+}
+
+// hashGramsPortable defines the slot of each gram, and so is part of the segment format.
+func hashGramsPortable(slots []uint32, coded []byte, masks *[3]gramMask) {
+	vocabulary, plain := masks[0], masks[1]
+	for i := range slots {
+		window := coded[i : i+12]
+		head, tail := binary.LittleEndian.Uint64(window), binary.LittleEndian.Uint32(window[8:])
+		identifier := isSet((head&vocabulary.head | uint64(tail&vocabulary.tail)) & (digitFlag * everyByte))
+		punctuated := isSet((head&plain.head | uint64(tail&plain.tail)) & (otherFlag * everyByte))
+		mask := &masks[identifier+identifier&punctuated]
+		head, tail = head&mask.head, tail&mask.tail
+
+		hash := uint32(head)*multiplier0 + uint32(head>>32)*multiplier1 + tail*multiplier2
+		hash = (hash ^ hash>>15) * multiplierMix
+		slot := firstVocabularySlot + hash>>(32-vocabularyBits)
+		if identifier != 0 {
+			slot = hash >> (32 - identifierBits)
+		}
+		if zeroBytes(head)&mask.head|zeroBytes(uint64(tail))&uint64(mask.tail) != 0 {
+			slot = noSlot
+		}
+		slots[i] = slot
+	}
+}
+
+// isSet is 1 unless n is 0, without a branch.
+func isSet(n uint64) uint64 { return (n | -n) >> 63 }
+
+// zeroBytes flags the first zero byte of n, and none before it.
+func zeroBytes(n uint64) uint64 { return (n - everyByte) &^ n & (0x80 * everyByte) }
+
+func (g *grammer) required(text string, _, _ bool) []uint32 {
+	g.coded = g.coded[:0]
+	g.recode([]byte(text))
+	return slices.DeleteFunc(slices.Clone(g.hash(0, len(text))), func(slot uint32) bool { return slot == noSlot })
+}
+
+func (g *grammer) tooShort() string {
+	return fmt.Sprintf("the pattern requires no run of %d characters (%d to %d if it has a digit), which is the least that the index holds",
+		g.size, g.size+1, g.size+2)
+}

@@ -1,0 +1,99 @@
+package index
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A tokenizer hashes each key of a text to a slot. Keys with a digit are identifiers, and the rest
+// are vocabulary. A page of logs has a few thousand keys of vocabulary, and a phrase brings few
+// new ones, so each must be precise. It has hundreds of thousands of identifier keys, but an id
+// brings many, so each can be cheap. The two kinds therefore have ranges of slots of their own.
+const (
+	identifierBits = 21
+	vocabularyBits = 20
+
+	firstVocabularySlot = 1 << identifierBits
+	// noSlot stands where no key starts, so that the hot loops need no branch.
+	noSlot = firstVocabularySlot + 1<<vocabularyBits
+)
+
+// tokenizer cuts text into keys. It belongs to one goroutine.
+type tokenizer interface {
+	// add sets the slots of a value's keys, at the latest by the next flush.
+	add(set *slotSet, value []byte)
+	flush(set *slotSet)
+	// required returns slots that every value containing the folded text sets.
+	required(text string, startsWord, endsWord bool) []uint32
+	// tooShort says what text it cannot help with.
+	tooShort() string
+}
+
+func newTokenizer(o Options) tokenizer {
+	if o.Tokenizer == Split {
+		return &splitter{minLength: o.MinTokenLength}
+	}
+	return newGrammer(o.NgramSize)
+}
+
+// slotSet has a bit for each slot. It fits a core's cache.
+type slotSet [noSlot/64 + 1]uint64
+
+func (s *slotSet) add(slots []uint32) {
+	// Eight slots are loaded before any is set. Where speculative store bypass is off, as in many
+	// virtual machines, each load would otherwise wait for the store before it.
+	for ; len(slots) >= 8; slots = slots[8:] {
+		a, b, c, d, e, f, g, h := slots[0], slots[1], slots[2], slots[3], slots[4], slots[5], slots[6], slots[7]
+		s.set(a)
+		s.set(b)
+		s.set(c)
+		s.set(d)
+		s.set(e)
+		s.set(f)
+		s.set(g)
+		s.set(h)
+	}
+	for _, slot := range slots {
+		s.set(slot)
+	}
+}
+
+func (s *slotSet) set(slot uint32) { s[slot/64] |= 1 << (slot % 64) }
+
+func (s *slotSet) identifiers() []uint64 { return s[:firstVocabularySlot/64] }
+
+func (s *slotSet) vocabulary() []uint64 { return s[firstVocabularySlot/64 : noSlot/64] }
+
+func countBits(words []uint64) (count int) {
+	for _, word := range words {
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
+
+// appendSlots spreads one key over several slots, for keys that must be precise on their own.
+func appendSlots(slots []uint32, hash uint64, count int, identifier bool) []uint32 {
+	shift, first := 64-vocabularyBits, uint32(firstVocabularySlot)
+	if identifier {
+		shift, first = 64-identifierBits, 0
+	}
+	for range count {
+		slots = append(slots, first+uint32(hash>>shift))
+		hash = hash*0x9e3779b97f4a7c15 + 1
+	}
+	return slots
+}
+
+// appendMark adds the slots which say that a path holds something other than a string. The text
+// that ->> makes of such a value has keys that were never indexed.
+func appendMark(slots []uint32, path [][]byte, array bool) []uint32 {
+	hash := uint64(0x6d61726b6d61726b)
+	for _, key := range path {
+		hash = xxh3.HashSeed(key, hash)
+	}
+	if array {
+		hash = ^hash
+	}
+	return appendSlots(slots, hash, 2, false)
+}
