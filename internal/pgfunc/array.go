@@ -52,7 +52,7 @@ func init() {
 
 // ofItems makes a Call that is NULL for a NULL array, its first argument. The catalog's vectors,
 // which are the arrays that have a type of their own, count from 0.
-func ofItems(f func(items []any, lower int64, args []any) (any, error)) goCall {
+func ofItems(f func(items []any, lower int64, args []any) (any, error)) callFunc {
 	return func(_ *Env, types []schema.Type, args []any) (any, error) {
 		switch {
 		case args[0] == nil:
@@ -65,7 +65,7 @@ func ofItems(f func(items []any, lower int64, args []any) (any, error)) goCall {
 }
 
 // ofBounds makes a Call that is NULL unless the array has the dimension that follows it.
-func ofBounds(f func(lower, upper int64, args []any) any) goCall {
+func ofBounds(f func(lower, upper int64, args []any) any) callFunc {
 	return ofItems(func(items []any, lower int64, args []any) (any, error) {
 		if len(items) == 0 || argOr(args, 1, int64(1)) != 1 {
 			return nil, nil

@@ -13,11 +13,7 @@ import (
 )
 
 const (
-	microsInSecond = 1_000_000
-	microsInMinute = 60 * microsInSecond
-	microsInHour   = 60 * microsInMinute
-	microsInDay    = 24 * microsInHour
-	daysInMonth    = 30 // as intervals count them
+	daysInMonth = 30 // as intervals count them
 
 	// PostgreSQL's years, counting 1 BC as 0, as far as microseconds since 1970 fit an int64.
 	firstYear, lastYear = -4712, 294246
@@ -77,7 +73,7 @@ func calendarTime(env *Env, t schema.Type, value int64) time.Time {
 
 func microsOfDay(t time.Time) int64 {
 	hour, minute, second := t.Clock()
-	return int64(hour)*microsInHour + int64(minute)*microsInMinute + int64(second)*microsInSecond + int64(t.Nanosecond()/1000)
+	return int64(hour)*hourMicros + int64(minute)*minuteMicros + int64(second)*secondMicros + int64(t.Nanosecond()/1000)
 }
 
 func fieldOverflow(format string, args ...any) error {
@@ -85,12 +81,12 @@ func fieldOverflow(format string, args ...any) error {
 }
 
 func fromEpoch(seconds float64) (int64, error) {
-	const year2000, earliest, latest = 946_684_800, -210_866_803_200, 9_223_371_158_400
+	const year2000 = 946_684_800
 	switch {
 	case math.IsInf(seconds, 0):
 		return int64(math.Copysign(1, seconds)) * schema.InfiniteTimestamp, nil
-	case seconds >= earliest && seconds < latest: // rounded from PostgreSQL's epoch, to give its microsecond
-		return int64(math.RoundToEven((seconds-year2000)*microsInSecond)) + year2000*microsInSecond, nil
+	case seconds >= float64(firstMicros/secondMicros) && seconds < float64(lastMicros/secondMicros): // rounded from PostgreSQL's epoch, to give its microsecond
+		return int64(math.RoundToEven((seconds-year2000)*1e6)) + year2000*secondMicros, nil
 	}
 	return 0, fieldOverflow(`timestamp out of range: "%g"`, seconds)
 }
@@ -105,12 +101,12 @@ func makeDate(year, month, day int64) (int64, error) {
 	if year == 0 || astronomical < firstYear || astronomical > lastYear || int64(t.Year()) != astronomical || int64(t.Month()) != month {
 		return 0, fieldOverflow("date field value out of range: %d-%02d-%02d", year, month, day)
 	}
-	return t.UnixMicro() / microsInDay, nil
+	return t.UnixMicro() / dayMicros, nil
 }
 
 func makeTime(hour, minute int64, second float64) (int64, error) {
-	micros := hour*microsInHour + minute*microsInMinute + int64(math.RoundToEven(second*microsInSecond))
-	if hour >= 0 && hour <= 24 && minute >= 0 && minute < 60 && second >= 0 && second <= 60 && micros <= microsInDay {
+	micros := hour*hourMicros + minute*minuteMicros + int64(math.RoundToEven(second*1e6))
+	if hour >= 0 && hour <= 24 && minute >= 0 && minute < 60 && second >= 0 && second <= 60 && micros <= dayMicros {
 		return micros, nil
 	}
 	return 0, fieldOverflow("time field value out of range: %d:%02d:%02g", hour, minute, second)
@@ -119,7 +115,7 @@ func makeTime(hour, minute int64, second float64) (int64, error) {
 func makeWallTime(args []any) (int64, error) {
 	days, dateErr := makeDate(args[0].(int64), args[1].(int64), args[2].(int64))
 	micros, timeErr := makeTime(args[3].(int64), args[4].(int64), args[5].(float64))
-	return days*microsInDay + micros, cmp.Or(dateErr, timeErr)
+	return days*dayMicros + micros, cmp.Or(dateErr, timeErr)
 }
 
 func makeInstant(env *Env, _ []schema.Type, args []any) (any, error) {
@@ -141,25 +137,25 @@ func makeInstant(env *Env, _ []schema.Type, args []any) (any, error) {
 
 func newInterval(months, days, micros int64) (any, error) {
 	if months != int64(int32(months)) || days != int64(int32(days)) {
-		return nil, fieldOverflow("interval out of range")
+		return nil, errIntervalRange
 	}
 	return schema.IntervalValue{Months: int32(months), Days: int32(days), Microseconds: micros}, nil
 }
 
 func makeInterval(_ *Env, _ []schema.Type, args []any) (any, error) {
 	part := func(i int) int64 { return args[i].(int64) }
-	whole, fraction := part(4)*microsInHour+part(5)*microsInMinute, math.RoundToEven(args[6].(float64)*microsInSecond)
+	whole, fraction := part(4)*hourMicros+part(5)*minuteMicros, math.RoundToEven(args[6].(float64)*1e6)
 	if math.Abs(fraction) < math.MaxInt64 && math.Abs(float64(whole)+fraction) < math.MaxInt64 {
 		return newInterval(12*part(0)+part(1), 7*part(2)+part(3), whole+int64(fraction))
 	}
-	return nil, fieldOverflow("interval out of range")
+	return nil, errIntervalRange
 }
 
 // intervalSpan returns an interval's length, rounded down to days, and the rest.
 func intervalSpan(v schema.IntervalValue) (days, micros int64) {
-	days, micros = int64(v.Months)*daysInMonth+int64(v.Days)+v.Microseconds/microsInDay, v.Microseconds%microsInDay
+	days, micros = int64(v.Months)*daysInMonth+int64(v.Days)+v.Microseconds/dayMicros, v.Microseconds%dayMicros
 	if micros < 0 {
-		return days - 1, micros + microsInDay
+		return days - 1, micros + dayMicros
 	}
 	return days, micros
 }
@@ -167,7 +163,7 @@ func intervalSpan(v schema.IntervalValue) (days, micros int64) {
 // signedSpan is intervalSpan with both parts of one sign.
 func signedSpan(v schema.IntervalValue) (days, micros int64) {
 	if days, micros = intervalSpan(v); days < 0 && micros > 0 {
-		return days + 1, micros - microsInDay
+		return days + 1, micros - dayMicros
 	}
 	return days, micros
 }
@@ -175,8 +171,8 @@ func signedSpan(v schema.IntervalValue) (days, micros int64) {
 // age subtracts field by field. With one argument, it subtracts that from the start of today.
 func age(env *Env, types []schema.Type, args []any) (any, error) {
 	a, b := args[0].(int64), args[len(args)-1].(int64)
-	if max(a, -a, b, -b) == schema.InfiniteTimestamp {
-		return nil, fieldOverflow("timestamp out of range")
+	if isEndless(a) || isEndless(b) {
+		return nil, errTimestampRange
 	}
 	later, earlier, sign := calendarTime(env, types[0], a), calendarTime(env, types[0], b), int64(1)
 	if len(args) == 1 {
@@ -189,7 +185,7 @@ func age(env *Env, types []schema.Type, args []any) (any, error) {
 	months := 12*(later.Year()-earlier.Year()) + int(later.Month()-earlier.Month())
 	days, micros := later.Day()-earlier.Day(), microsOfDay(later)-microsOfDay(earlier)
 	if micros < 0 {
-		days, micros = days-1, micros+microsInDay
+		days, micros = days-1, micros+dayMicros
 	}
 	if days < 0 {
 		months, days = months-1, days+time.Date(earlier.Year(), earlier.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day()

@@ -190,3 +190,15 @@ func BenchmarkExtractField(b *testing.B) {
 		extractFields(args, out, true)
 	}
 }
+
+func TestNoOverloadIsDefinedTwice(t *testing.T) {
+	seen := make(map[string]bool)
+	for _, f := range All() {
+		signature := f.Name
+		for _, arg := range f.Args {
+			signature += fmt.Sprint(" ", TypeID(arg))
+		}
+		require.False(t, seen[signature], signature)
+		seen[signature] = true
+	}
+}

@@ -7,11 +7,8 @@ import (
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
-// goCall is the type of Function.Call.
-type goCall = func(env *Env, types []schema.Type, args []any) (any, error)
-
 // inGo defines a scalar function that Go computes.
-func inGo(name string, args []schema.Type, returns schema.Type, call goCall) Function {
+func inGo(name string, args []schema.Type, returns schema.Type, call callFunc) Function {
 	return Function{Name: name, Args: args, Returns: returns, Call: call}
 }
 
@@ -39,29 +36,29 @@ func (f Function) returningSet() Function { f.Class = SetReturning; return f }
 // The adapters below make a Call of a typed function: pureN of one that cannot fail, tryN of one
 // that can. N is the number of arguments.
 
-func pure1[A, R any](f func(A) R) goCall {
+func pure1[A, R any](f func(A) R) callFunc {
 	return func(_ *Env, _ []schema.Type, args []any) (any, error) { return f(args[0].(A)), nil }
 }
 
-func pure2[A, B, R any](f func(A, B) R) goCall {
+func pure2[A, B, R any](f func(A, B) R) callFunc {
 	return func(_ *Env, _ []schema.Type, args []any) (any, error) { return f(args[0].(A), args[1].(B)), nil }
 }
 
-func try1[A, R any](f func(A) (R, error)) goCall {
+func try1[A, R any](f func(A) (R, error)) callFunc {
 	return func(_ *Env, _ []schema.Type, args []any) (any, error) { return f(args[0].(A)) }
 }
 
-func try2[A, B, R any](f func(A, B) (R, error)) goCall {
+func try2[A, B, R any](f func(A, B) (R, error)) callFunc {
 	return func(_ *Env, _ []schema.Type, args []any) (any, error) { return f(args[0].(A), args[1].(B)) }
 }
 
-func try3[A, B, C, R any](f func(A, B, C) (R, error)) goCall {
+func try3[A, B, C, R any](f func(A, B, C) (R, error)) callFunc {
 	return func(_ *Env, _ []schema.Type, args []any) (any, error) {
 		return f(args[0].(A), args[1].(B), args[2].(C))
 	}
 }
 
-func try4[A, B, C, D, R any](f func(A, B, C, D) (R, error)) goCall {
+func try4[A, B, C, D, R any](f func(A, B, C, D) (R, error)) callFunc {
 	return func(_ *Env, _ []schema.Type, args []any) (any, error) {
 		return f(args[0].(A), args[1].(B), args[2].(C), args[3].(D))
 	}

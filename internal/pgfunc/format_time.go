@@ -52,7 +52,7 @@ func yearOfEra(astronomical int) int64 { return int64(max(astronomical, 1-astron
 
 func timeToChar(env *Env, types []schema.Type, args []any) (any, error) {
 	parts, err := timeSyntax.parse(args[1].(string))
-	if micros, _ := args[0].(int64); err != nil || args[1] == "" || max(micros, -micros) == schema.InfiniteTimestamp {
+	if micros, _ := args[0].(int64); err != nil || args[1] == "" || isEndless(micros) {
 		return nil, err
 	}
 	fields := splitFields(env, types[0], args[0])
@@ -95,25 +95,25 @@ func (f *timeFields) show(part templatePart) (string, error) {
 func (f *timeFields) number(pattern string) (n int64, width int) {
 	switch pattern {
 	case "HH24":
-		return f.micros / microsInHour, 2
+		return f.micros / hourMicros, 2
 	case "HH", "HH12":
-		if n = f.micros / microsInHour % 12; n == 0 {
+		if n = f.micros / hourMicros % 12; n == 0 {
 			n = 12
 		}
 		return n, 2
 	case "MI":
-		return f.micros / microsInMinute % 60, 2
+		return f.micros / minuteMicros % 60, 2
 	case "SS":
-		return f.micros / microsInSecond % 60, 2
+		return f.micros / secondMicros % 60, 2
 	case "SSSS", "SSSSS":
-		return f.micros / microsInSecond, 1
+		return f.micros / secondMicros, 1
 	case "MS":
 		return f.number("FF3")
 	case "US":
 		return f.number("FF6")
 	case "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
 		width = int(pattern[2] - '0')
-		return f.micros % microsInSecond / powerOfTen(6-width), width
+		return f.micros % secondMicros / powerOfTen(6-width), width
 	case "YYYY":
 		return f.year, 4
 	case "YYY", "YY", "Y":
@@ -153,7 +153,7 @@ func (f *timeFields) calendarNumber(pattern string) (n int64, width int) {
 		}
 		return n, 2
 	case "J":
-		return time.Date(f.moment.Year(), f.moment.Month(), f.moment.Day(), 0, 0, 0, 0, time.UTC).UnixMicro()/microsInDay + julianDayOf1970, 1
+		return time.Date(f.moment.Year(), f.moment.Month(), f.moment.Day(), 0, 0, 0, 0, time.UTC).UnixMicro()/dayMicros + julianDayOf1970, 1
 	case "ID":
 		return isoDay, 1
 	case "IDDD":
@@ -198,7 +198,7 @@ func (f *timeFields) word(part templatePart) (string, error) {
 	case "FX":
 		return "", nil
 	case "AM", "PM", "A.M.", "P.M.":
-		return either(f.micros%microsInDay >= 12*microsInHour, "A.M.", "P.M.")
+		return either(f.micros%dayMicros >= 12*hourMicros, "A.M.", "P.M.")
 	case "Y,YYY":
 		return fmt.Sprintf("%d,%03d", f.year/1000, f.year%1000), nil
 	}

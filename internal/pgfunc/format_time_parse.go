@@ -287,10 +287,10 @@ func (r *templateReader) wallTime() (days, micros int64, err error) {
 	if days, err = r.days(); err != nil {
 		return 0, 0, err
 	}
-	if min(hour, minute, second, f[microField]) < 0 || hour > 23 || max(minute, second) > 59 || f[microField] >= microsInSecond {
+	if min(hour, minute, second, f[microField]) < 0 || hour > 23 || max(minute, second) > 59 || f[microField] >= secondMicros {
 		return 0, 0, r.outOfRange()
 	}
-	return days, hour*microsInHour + minute*microsInMinute + second*microsInSecond + f[microField], nil
+	return days, hour*hourMicros + minute*minuteMicros + second*secondMicros + f[microField], nil
 }
 
 func (r *templateReader) days() (int64, error) {
@@ -324,12 +324,12 @@ func (r *templateReader) instant(zone *time.Location) (int64, error) {
 		unit := powerOfTen(6 - r.precision)
 		micros = (micros + unit/2) / unit * unit
 	}
-	wall, hours, minutes := days*microsInDay+micros, r.fields[zoneHourField], r.fields[zoneMinuteField]
+	wall, hours, minutes := days*dayMicros+micros, r.fields[zoneHourField], r.fields[zoneMinuteField]
 	switch {
 	case err != nil || r.zoneSign == 0:
 		return pgvalue.Instant(wall, zone), err
 	case hours < 0 || hours > 15 || minutes < 0 || minutes > 59:
 		return 0, pgerr.New(pgerrcode.InvalidTimeZoneDisplacementValue, `time zone displacement out of range: "%s"`, r.text)
 	}
-	return wall - r.zoneSign*(hours*microsInHour+minutes*microsInMinute), nil
+	return wall - r.zoneSign*(hours*hourMicros+minutes*minuteMicros), nil
 }

@@ -45,7 +45,7 @@ func init() {
 
 func normalizeJSON(text string) (any, error) { return pgvalue.ParseText(JSONB, text, nil) }
 
-func asJSONB(call goCall) goCall {
+func asJSONB(call callFunc) callFunc {
 	return func(env *Env, types []schema.Type, args []any) (any, error) {
 		text, err := call(env, types, args)
 		if err != nil {

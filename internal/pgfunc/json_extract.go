@@ -61,7 +61,7 @@ func jsonColumns(fields ...schema.Field) schema.Type {
 }
 
 // jsonRows makes a Call that gives a row for each member of an object or array, as start says.
-func jsonRows(function string, start byte, row func(jsonMember) any) goCall {
+func jsonRows(function string, start byte, row func(jsonMember) any) callFunc {
 	return try1(func(text string) ([]any, error) {
 		if jsonStart(text) != start {
 			return nil, invalidArgument("cannot call %s on a value of JSON type %s", function, jsonTypeName(text))

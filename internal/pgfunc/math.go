@@ -40,8 +40,6 @@ func init() {
 		register(inSQL("gcd", takes(t, t), t, "gcd($1::HUGEINT, $2)"), inSQL("lcm", takes(t, t), t, "lcm($1::HUGEINT, $2)"))
 	}
 	register(
-		inSQL("|/", takes(Float8), Float8, "sqrt($1)"),
-		inSQL("||/", takes(Float8), Float8, "cbrt($1)"),
 		inSQL("atan2", takes(Float8, Float8), Float8, "atan2($1, $2)"),
 		inSQL("pi", nil, Float8, "pi()"),
 		inSQL("random", nil, Float8, "random()").volatile(),
@@ -62,7 +60,7 @@ func logarithm(base, x float64) (float64, error) {
 	case base <= 0 || x <= 0:
 		return 0, pgerr.New(pgerrcode.InvalidArgumentForLogarithm, "cannot take logarithm of zero or a negative number")
 	case base == 1:
-		return 0, pgerr.New(pgerrcode.DivisionByZero, "division by zero")
+		return 0, errDivisionByZero
 	}
 	// An exact power must give a whole number, or floor(log(10, 1000)) would be 2.
 	y := math.Log(x) / math.Log(base)
@@ -94,7 +92,7 @@ func bucketOf(toFirst, toLast, order int, count int64, within func() int64) (int
 		count = within()
 	}
 	if count >= math.MaxInt32 {
-		return 0, pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
+		return 0, outOfRange(Int4)
 	}
 	return count + 1, nil
 }

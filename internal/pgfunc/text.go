@@ -94,7 +94,7 @@ func substring(text string, from, count int64) (string, error) {
 
 func overlay(text, placing string, from, count int64) (string, error) {
 	if from+count > math.MaxInt32 {
-		return "", pgerr.New(pgerrcode.NumericValueOutOfRange, "integer out of range")
+		return "", outOfRange(Int4)
 	}
 	before, err := substring(text, 1, from-1)
 	return before + placing + text[charOffset(text, from-1+count):], err
