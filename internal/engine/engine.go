@@ -1,0 +1,184 @@
+// Package engine runs rewritten queries on an embedded DuckDB. DuckDB never opens a table's file:
+// rows reach it through one table function, and Go closures through one scalar function for each
+// result type.
+package engine
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+	"sync"
+	"time"
+
+	duck "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+//go:embed macros.sql
+var macros string
+
+// maxIdleConnections bounds the connections kept for reuse. A new one costs about a millisecond.
+const maxIdleConnections = 64
+
+// Config sizes the engine. Zero values leave DuckDB's defaults, except as noted.
+type Config struct {
+	// MemoryLimit is in bytes, for all queries together.
+	MemoryLimit int64
+	// Threads defaults to GOMAXPROCS.
+	Threads int
+	// SpillFolder takes the sorts, joins and groups that exceed MemoryLimit. Without one they fail.
+	SpillFolder string
+}
+
+// Engine is an in-memory DuckDB. It is safe for concurrent use.
+type Engine struct {
+	db      duck.Database
+	threads int
+	idle    chan *connection
+
+	registering sync.Mutex
+	admin       *connection
+	registered  sync.Map // names of the scalar functions that exist
+}
+
+// Open starts an engine that can reach no file, extension or setting.
+func Open(config Config) (*Engine, error) {
+	e := &Engine{threads: config.Threads, idle: make(chan *connection, maxIdleConnections)}
+	if e.threads == 0 {
+		e.threads = runtime.GOMAXPROCS(0)
+	}
+	if err := e.openDatabase(config); err != nil {
+		return nil, fmt.Errorf("start the SQL engine: %w", err)
+	}
+	if err := e.prepareDatabase(); err != nil {
+		e.Close()
+		return nil, fmt.Errorf("set up the SQL engine: %w", err)
+	}
+	return e, nil
+}
+
+func (e *Engine) openDatabase(config Config) error {
+	settings := map[string]string{
+		"threads":                      strconv.Itoa(e.threads),
+		"temp_directory":               config.SpillFolder,
+		"default_null_order":           "nulls_last_on_asc_first_on_desc",
+		"autoinstall_known_extensions": "false",
+		"autoload_known_extensions":    "false",
+		// Otherwise one query's internal error would fail every later query.
+		"disable_database_invalidation": "true",
+	}
+	if config.MemoryLimit > 0 {
+		settings["memory_limit"] = fmt.Sprintf("%dB", config.MemoryLimit)
+	}
+	var options duck.Config
+	if duck.CreateConfig(&options) != duck.StateSuccess {
+		return errors.New("out of memory")
+	}
+	defer duck.DestroyConfig(&options)
+	for name, value := range settings {
+		if duck.SetConfig(options, name, value) != duck.StateSuccess {
+			return fmt.Errorf("%s cannot be %q", name, value)
+		}
+	}
+	var message string
+	if duck.OpenExt("", &e.db, options, &message) != duck.StateSuccess {
+		return errors.New(message)
+	}
+	return nil
+}
+
+func (e *Engine) prepareDatabase() (err error) {
+	if e.admin, err = e.connect(); err != nil {
+		return err
+	}
+	if err := registerTableFunction(e.admin); err != nil {
+		return err
+	}
+	return e.admin.exec(macros + `;
+		SET enable_external_access = false;
+		SET allowed_configs = ['TimeZone'];
+		SET lock_configuration = true`)
+}
+
+// Close frees the engine. Every result must have been closed.
+func (e *Engine) Close() {
+	for len(e.idle) > 0 {
+		duck.Disconnect(&(<-e.idle).handle)
+	}
+	if e.admin != nil {
+		duck.Disconnect(&e.admin.handle)
+	}
+	duck.Close(&e.db)
+}
+
+// connection is a DuckDB connection. It streams one result at a time, so each open result has its own.
+type connection struct {
+	handle duck.Connection
+	zone   string
+}
+
+func (e *Engine) connect() (*connection, error) {
+	c := new(connection)
+	if duck.Connect(e.db, &c.handle) != duck.StateSuccess {
+		return nil, errors.New("the SQL engine refused a connection")
+	}
+	return c, nil
+}
+
+func (e *Engine) acquire(zone *time.Location) (c *connection, err error) {
+	select {
+	case c = <-e.idle:
+	default:
+		if c, err = e.connect(); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.setZone(zone); err != nil {
+		e.release(c)
+		return nil, err
+	}
+	return c, nil
+}
+
+func (e *Engine) release(c *connection) {
+	select {
+	case e.idle <- c:
+	default:
+		duck.Disconnect(&c.handle)
+	}
+}
+
+func (c *connection) exec(sql string) error {
+	var result duck.Result
+	defer duck.DestroyResult(&result)
+	if duck.Query(c.handle, sql, &result) != duck.StateSuccess {
+		return errors.New(duck.ResultError(&result))
+	}
+	return nil
+}
+
+func (c *connection) setZone(zone *time.Location) error {
+	if c.zone == zone.String() {
+		return nil
+	}
+	if err := c.exec("SET TimeZone = " + Literal(schema.Of(schema.String), zoneName(zone))); err != nil {
+		return unsupportedZone(zone)
+	}
+	c.zone = zone.String()
+	return nil
+}
+
+// zoneName spells a zone for DuckDB, which reads the sign of a bare offset unlike PostgreSQL.
+func zoneName(zone *time.Location) string {
+	now := time.Now().In(zone)
+	if start, end := now.ZoneBounds(); !start.IsZero() || !end.IsZero() {
+		return zone.String()
+	}
+	if _, offset := now.Zone(); offset == 0 {
+		return "UTC"
+	}
+	return now.Format("UTC-07:00")
+}

@@ -1,0 +1,1 @@
+-- Macros that rewritten queries may call.
