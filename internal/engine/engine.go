@@ -13,8 +13,6 @@ import (
 	"time"
 
 	duck "github.com/duckdb/duckdb-go-bindings"
-
-	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
 //go:embed macros.sql
@@ -160,25 +158,37 @@ func (c *connection) exec(sql string) error {
 	return nil
 }
 
+// CheckZone reports whether queries can run in a time zone.
+func (e *Engine) CheckZone(zone *time.Location) error {
+	c, err := e.acquire(zone)
+	if err == nil {
+		e.release(c)
+	}
+	return err
+}
+
 func (c *connection) setZone(zone *time.Location) error {
 	if c.zone == zone.String() {
 		return nil
 	}
-	if err := c.exec("SET TimeZone = " + Literal(schema.Of(schema.String), zoneName(zone))); err != nil {
+	name, ok := zoneName(zone)
+	if !ok || c.exec("SET TimeZone = "+quote(name)) != nil {
 		return unsupportedZone(zone)
 	}
 	c.zone = zone.String()
 	return nil
 }
 
-// zoneName spells a zone for DuckDB, which reads the sign of a bare offset unlike PostgreSQL.
-func zoneName(zone *time.Location) string {
+// zoneName spells a zone for DuckDB, whose only fixed offsets are whole hours: it would drop the
+// minutes of any other without a word.
+func zoneName(zone *time.Location) (name string, ok bool) {
 	now := time.Now().In(zone)
 	if start, end := now.ZoneBounds(); !start.IsZero() || !end.IsZero() {
-		return zone.String()
+		return zone.String(), true
 	}
-	if _, offset := now.Zone(); offset == 0 {
-		return "UTC"
+	_, offset := now.Zone()
+	if offset == 0 {
+		return "UTC", true
 	}
-	return now.Format("UTC-07:00")
+	return fmt.Sprintf("Etc/GMT%+d", -offset/3600), offset%3600 == 0
 }

@@ -221,7 +221,7 @@ func TestTimeZones(t *testing.T) {
 	tokyo, err := time.LoadLocation("Asia/Tokyo")
 	require.NoError(t, err)
 	for zone, minutes := range map[*time.Location]int64{
-		time.UTC: 0, tokyo: 540, time.FixedZone("<+02>-02", 7200): 120, time.FixedZone("x", -19800): -330,
+		time.UTC: 0, tokyo: 540, time.FixedZone("<+02>-02", 7200): 120, time.FixedZone("x", -18000): -300,
 	} {
 		q := NewQuery()
 		q.SQL = "SELECT make_timestamptz(0)::TIMESTAMP"
@@ -229,6 +229,7 @@ func TestTimeZones(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, [][]any{{minutes * 60e6}}, got, zone)
 	}
+	require.Equal(t, pgerrcode.FeatureNotSupported, pgerr.Code(e.CheckZone(time.FixedZone("y", 19800))))
 }
 
 func BenchmarkSmallQuery(b *testing.B) {
