@@ -1,0 +1,165 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+func (s source) explain(statement *pg.ExplainStmt) (any, error) {
+	query, err := s.query(statement.Query)
+	c := &Explain{Query: query}
+	for _, node := range statement.Options {
+		option := node.GetDefElem()
+		switch value := strings.ToLower(constantText(option.Arg)); {
+		case option.Defname == "analyze":
+			c.Analyze = !slices.Contains([]string{"false", "off", "0"}, value)
+		case option.Defname == "format" && value != "text":
+			return nil, unsupported("EXPLAIN in the format %s", value)
+		}
+	}
+	return c, err
+}
+
+func (s source) insert(statement *pg.InsertStmt) (any, error) {
+	switch {
+	case statement.OnConflictClause != nil:
+		return nil, unsupported("ON CONFLICT")
+	case statement.ReturningList != nil:
+		return nil, unsupported("RETURNING")
+	case statement.SelectStmt == nil:
+		return nil, unsupported("DEFAULT VALUES")
+	}
+	if rows := statement.SelectStmt.GetSelectStmt(); statement.WithClause != nil {
+		if rows.WithClause != nil {
+			return nil, unsupported("WITH both before and inside an INSERT")
+		}
+		rows.WithClause = statement.WithClause
+	}
+	query, err := s.query(statement.SelectStmt)
+	c := &Insert{Table: s.name(statement.Relation), Query: query}
+	for _, node := range statement.Cols {
+		if node.GetResTarget().Indirection != nil {
+			return nil, unsupported("inserting into a part of a column")
+		}
+		c.Columns = append(c.Columns, s.identifier(node.GetResTarget().Name))
+	}
+	return c, err
+}
+
+func (s source) delete(statement *pg.DeleteStmt) (*Delete, error) {
+	if statement.ReturningList != nil {
+		return nil, unsupported("RETURNING")
+	}
+	table := statement.Relation
+	// Naming the table as a WITH query would select positions that are not its own.
+	for _, node := range statement.WithClause.GetCtes() {
+		if node.GetCommonTableExpr().Ctename == table.Relname && table.Schemaname == "" {
+			return nil, unsupported("a WITH query named as the table to delete from")
+		}
+	}
+	alias := table.Relname
+	if table.Alias != nil {
+		alias = table.Alias.Aliasname
+	}
+	return &Delete{Table: s.name(table), Rows: s.selectOf(&pg.SelectStmt{
+		WithClause:  statement.WithClause,
+		TargetList:  []*pg.Node{columnTarget(pg.MakeStrNode(alias), pg.MakeStrNode("pgsearch_file")), columnTarget(pg.MakeStrNode(alias), pg.MakeStrNode("pgsearch_row"))},
+		FromClause:  append([]*pg.Node{rangeNode(table)}, statement.UsingClause...),
+		WhereClause: statement.WhereClause,
+	})}, nil
+}
+
+func (s source) truncate(statement *pg.TruncateStmt) (any, error) {
+	if len(statement.Relations) > 1 {
+		return nil, unsupported("truncating several tables at once")
+	}
+	c, err := s.delete(&pg.DeleteStmt{Relation: statement.Relations[0].GetRangeVar()})
+	if err == nil {
+		c.Truncate = true
+	}
+	return c, err
+}
+
+func (s source) copy(statement *pg.CopyStmt) (any, error) {
+	switch {
+	case statement.Filename != "" || statement.IsProgram:
+		return nil, pgerr.New(pgerrcode.InsufficientPrivilege, "COPY cannot use the server's files or programs").
+			WithHint(`Use STDIN or STDOUT, as psql's \copy does.`)
+	case statement.WhereClause != nil:
+		return nil, unsupported("WHERE in COPY")
+	}
+	options := make(map[string]string)
+	for _, node := range statement.Options {
+		option := node.GetDefElem()
+		if _, repeated := options[option.Defname]; repeated {
+			return nil, pgerr.New(pgerrcode.SyntaxError, "conflicting or redundant options")
+		}
+		options[option.Defname] = "true"
+		if option.Arg != nil {
+			options[option.Defname] = constantText(option.Arg)
+		}
+	}
+
+	switch {
+	case statement.IsFrom:
+		c := &CopyFrom{Table: s.name(statement.Relation), Options: options}
+		for _, name := range constantTexts(statement.Attlist) {
+			c.Columns = append(c.Columns, s.identifier(name))
+		}
+		return c, nil
+	case statement.Query != nil:
+		query, err := s.query(statement.Query)
+		return &CopyTo{query, options}, err
+	}
+	rows := &pg.SelectStmt{FromClause: []*pg.Node{rangeNode(statement.Relation)}}
+	for _, column := range statement.Attlist {
+		rows.TargetList = append(rows.TargetList, columnTarget(column))
+	}
+	if rows.TargetList == nil {
+		rows.TargetList = []*pg.Node{columnTarget(pg.MakeAStarNode())}
+	}
+	return &CopyTo{s.selectOf(rows), options}, nil
+}
+
+// nowhere is the location of a node that the text does not have.
+const nowhere = -1
+
+func columnTarget(path ...*pg.Node) *pg.Node {
+	return pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode(path, nowhere), nowhere)
+}
+
+func rangeNode(table *pg.RangeVar) *pg.Node {
+	return &pg.Node{Node: &pg.Node_RangeVar{RangeVar: table}}
+}
+
+func (s source) drop(statement *pg.DropStmt) (any, error) {
+	var names []Name
+	for _, object := range statement.Objects {
+		parts := append([]string{"", ""}, constantTexts(object.GetList().GetItems())...)
+		names = append(names, s.name(&pg.RangeVar{Schemaname: parts[len(parts)-2], Relname: parts[len(parts)-1]}))
+	}
+	switch statement.RemoveType {
+	case pg.ObjectType_OBJECT_TABLE:
+		return &DropTable{names, statement.MissingOk}, nil
+	case pg.ObjectType_OBJECT_INDEX:
+		return &DropIndex{names, statement.MissingOk}, nil
+	case pg.ObjectType_OBJECT_SCHEMA:
+		if statement.Behavior == pg.DropBehavior_DROP_CASCADE {
+			return nil, unsupported("DROP SCHEMA … CASCADE").WithHint("Drop its tables first.")
+		}
+		return &DropSchema{constantTexts(statement.Objects), statement.MissingOk}, nil
+	}
+	return nil, s.unsupportedStatement()
+}
+
+func createSchema(statement *pg.CreateSchemaStmt) (any, error) {
+	if statement.Authrole != nil || statement.SchemaElts != nil {
+		return nil, unsupported("CREATE SCHEMA with more than a name")
+	}
+	return &CreateSchema{statement.Schemaname, statement.IfNotExists}, nil
+}

@@ -1,0 +1,93 @@
+package grammar
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+func parse(text string) ([]*pg.Node, error) {
+	tokens, err := Scan(text)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(text, tokens)
+}
+
+func TestDeepStatementsAreRefused(t *testing.T) {
+	many := func(text string) string { return strings.Repeat(text, 20_000) }
+	for _, text := range []string{
+		"SELECT 1" + many(" + 1"),
+		"SELECT " + many("(") + "1" + many(")"),
+		"SELECT " + many("NOT ") + "true",
+		"SELECT 1" + many("::int"),
+		"SELECT 1" + many(" IS NULL"),
+		"SELECT 1" + many(" BETWEEN 1 AND 2 IS NULL"),
+		"SELECT 1, 2" + many(" UNION SELECT 1, 2"),
+		"SELECT FROM t" + many(" JOIN t ON a AND b"),
+		"SELECT " + many("CASE WHEN t.end THEN ") + "1" + many(" END"),
+		"SELECT " + many("ARRAY[1, ") + "1" + many("]"),
+		"SELECT " + strings.Repeat("(", 100) + "1" + strings.Repeat(strings.Repeat(" + 1", 100)+")", 100),
+		"SELECT f(1" + many(", 1") + ")" + strings.Repeat(" + 1", 900),
+		"SELECT 1; SELECT 1" + many(" + 1") + "; SELECT 1",
+	} {
+		_, err := parse(text)
+		require.Equal(t, pgerrcode.StatementTooComplex, pgerr.Code(err), text[:60])
+	}
+	_, err := parse("SELECT '" + strings.Repeat("x", maxStatementBytes) + "'")
+	require.Equal(t, pgerrcode.ProgramLimitExceeded, pgerr.Code(err))
+}
+
+func TestLongFlatListsAreLegal(t *testing.T) {
+	many := func(text string) string { return strings.Repeat(text, 5000) }
+	for _, text := range []string{
+		"SELECT 1 IN (0" + many(", -1") + ")",
+		"INSERT INTO t VALUES (1)" + many(", (now(), 'a'::text, NULL)"),
+		"SELECT true" + many(" OR a BETWEEN 1 AND 2 AND b = 3"),
+		"SELECT CASE" + many(" WHEN a = 1 THEN b + 1") + " END",
+		many("SELECT 1 UNION SELECT 2;"),
+	} {
+		_, err := parse(text)
+		require.NoError(t, err, text[:60])
+	}
+}
+
+func TestCaseNamesAnArgument(t *testing.T) {
+	trees, err := parse("SELECT search_word(a, 'case => b', CASE => 'insensitive')")
+	require.NoError(t, err)
+	args := trees[0].GetSelectStmt().TargetList[0].GetResTarget().Val.GetFuncCall().Args
+	require.Equal(t, "case => b", args[1].GetAConst().GetSval().Sval)
+	require.Equal(t, "case", args[2].GetNamedArgExpr().Name)
+}
+
+func TestConstantsSurviveTheTokenStep(t *testing.T) {
+	for text, want := range map[string]string{
+		"SELECT 'a'\n'b'":                   "ab",
+		`SELECT U&'\00e9' -- é`:             "é",
+		`SELECT U&'!00e9' UESCAPE '!' AS x`: "é",
+		`SELECT/**/E'\n'`:                   "\n",
+		`SELECT $x$'$x$`:                    "'",
+	} {
+		trees, err := parse(text)
+		require.NoError(t, err, text)
+		require.Equal(t, want, trees[0].GetSelectStmt().TargetList[0].GetResTarget().Val.GetAConst().GetSval().Sval)
+	}
+}
+
+func TestErrorPositionsCountCharacters(t *testing.T) {
+	_, err := parse("/* é */ SELECT 'ü' FROM FROM")
+	require.Equal(t, pgerrcode.SyntaxError, pgerr.Code(err))
+	require.Equal(t, 25, pgerr.From(err).Position)
+}
+
+func BenchmarkNeedle(b *testing.B) {
+	for b.Loop() {
+		_, err := parse("SELECT event_time, message FROM logs WHERE search(message, '0123456789abcdef0123456789abcdef')")
+		require.NoError(b, err)
+	}
+}

@@ -1,0 +1,82 @@
+// Package grammar puts SQL text through PostgreSQL's own scanner and parser, within limits that
+// keep the parser from overflowing its stack.
+package grammar
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"github.com/pganalyze/pg_query_go/v5/parser"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// Token is a word, constant or symbol of SQL text.
+type Token struct {
+	Kind pg.Token
+	// Text is as it was written, quotes included, at byte Start.
+	Text    string
+	Start   int
+	Keyword bool
+}
+
+// End returns the offset of the byte after the token.
+func (t Token) End() int { return t.Start + len(t.Text) }
+
+// Is reports whether the token is the given symbol, or the given word unquoted in any case.
+func (t Token) Is(text string) bool { return strings.EqualFold(t.Text, text) }
+
+// Scan cuts text into tokens, without its comments.
+func Scan(text string) ([]Token, error) {
+	if len(text) > maxStatementBytes {
+		return nil, errTooLong
+	}
+	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
+		return nil, pgerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
+	}
+	scanned, err := pg.Scan(text)
+	if err != nil {
+		return nil, syntaxError(err, text, text)
+	}
+	tokens := make([]Token, 0, len(scanned.Tokens))
+	for i, t := range scanned.Tokens {
+		if t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT {
+			continue
+		}
+		written := text[t.Start:max(t.Start, t.End)]
+		if t.Token == pg.Token_USCONST || t.Token == pg.Token_UIDENT { // the scanner gives these no true end
+			written = text[t.Start:]
+			if i+1 < len(scanned.Tokens) {
+				written = text[t.Start:scanned.Tokens[i+1].Start]
+			}
+		}
+		tokens = append(tokens, Token{t.Token, written, int(t.Start), t.KeywordKind != pg.KeywordKind_NO_KEYWORD})
+	}
+	return tokens, nil
+}
+
+// Position turns a byte offset in text into an error's position.
+func Position(text string, offset int) int {
+	return utf8.RuneCountInString(text[:min(max(offset, 0), len(text))]) + 1
+}
+
+// syntaxError converts the error of parsing a text that has the original's length in bytes.
+func syntaxError(err error, parsed, original string) error {
+	failure, ok := errors.AsType[*parser.Error](err)
+	if !ok {
+		return pgerr.New(pgerrcode.StatementTooComplex, "the statement is too complex: %w", err)
+	}
+	converted := pgerr.New(pgerrcode.SyntaxError, "%s", failure.Message)
+	if failure.Cursorpos <= 0 {
+		return converted
+	}
+	offset := 0
+	for range failure.Cursorpos - 1 {
+		_, size := utf8.DecodeRuneInString(parsed[offset:])
+		offset += size
+	}
+	return converted.At(Position(original, offset))
+}
