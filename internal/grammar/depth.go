@@ -19,8 +19,9 @@ type bracket struct {
 }
 
 type depthGauge struct {
-	open   []bracket
-	weight int
+	open    []bracket
+	weight  int
+	deepest int // of the finished statements
 }
 
 // checkDepth refuses tokens whose parse tree could be deeper or heavier than the limits.
@@ -39,7 +40,7 @@ func checkDepth(tokens []Token) error {
 	for len(g.open) > 1 {
 		g.close(len(tokens))
 	}
-	if g.finish(len(tokens)) > maxDepth || g.weight > maxWeight {
+	if max(g.deepest, g.finish(len(tokens))) > maxDepth || g.weight > maxWeight {
 		return errTooDeep
 	}
 	return nil
@@ -76,7 +77,8 @@ func (g *depthGauge) add(kind pg.Token, at int) {
 		}
 	case pg.Token_ASCII_59:
 		if len(g.open) == 1 {
-			*top = bracket{depth: g.finish(at) - 1, start: at, itemStart: at}
+			g.deepest = max(g.deepest, g.finish(at))
+			*top = bracket{start: at, itemStart: at}
 		}
 	case pg.Token_ASCII_44, pg.Token_OR, pg.Token_WHEN, pg.Token_THEN, pg.Token_ELSE:
 		g.endItem(at)
