@@ -194,10 +194,11 @@ type (
 		ParameterOIDs []uint32
 		Statement     Statement
 	}
-	// Execute is EXECUTE. Arguments selects the values, if there are any.
+	// Execute is EXECUTE. Arguments selects its Count values, if there are any.
 	Execute struct {
 		Name      string
 		Arguments *sqlrewrite.Query
+		Count int
 	}
 	// Deallocate is DEALLOCATE. An empty Name means all.
 	Deallocate struct{ Name string }

@@ -114,7 +114,7 @@ func (s source) prepare(statement *pg.PrepareStmt) (any, error) {
 }
 
 func (s source) execute(statement *pg.ExecuteStmt) any {
-	c, values := &Execute{Name: statement.Name}, new(pg.SelectStmt)
+	c, values := &Execute{Name: statement.Name, Count: len(statement.Params)}, new(pg.SelectStmt)
 	for _, argument := range statement.Params {
 		values.TargetList = append(values.TargetList, pg.MakeResTargetNodeWithVal(argument, nowhere))
 	}

@@ -1,0 +1,27 @@
+package session
+
+import "time"
+
+const (
+	// maxPortals bounds a connection's open cursors, each of which holds a running query.
+	maxPortals = 64
+	// maxPreparedStatements is several times the largest statement cache that drivers keep.
+	maxPreparedStatements = 4096
+	// maxPreparedBytes bounds their text together, since a parse tree is many times its text.
+	maxPreparedBytes = 16 << 20
+	// maxSavepoints allows for drivers that set one before each statement and release none.
+	maxSavepoints = 10_000
+	// maxCustomSettings and maxSettingBytes bound the settings that a client invents.
+	maxCustomSettings = 100
+	maxSettingBytes   = 8 << 10
+
+	// maxIdleHolding is how long a silent client may keep a running query or uncommitted rows.
+	maxIdleHolding    = 30 * time.Minute
+	idleCheckInterval = time.Second
+
+	// heavyQueriesPerCore keeps the cores busy while one query waits for its client or for
+	// storage. More would only divide the memory further, so the rest wait in a queue.
+	heavyQueriesPerCore = 2
+	// lightQueryBytes is how much of its tables a query may have to read and skip that queue.
+	lightQueryBytes = 32 << 20
+)
