@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,6 +30,10 @@ var typeNames = map[string]schema.Kind{
 	"variant":       schema.Variant, "json": schema.Variant, "jsonb": schema.Variant,
 	"array": schema.List, "map": schema.Map, "struct": schema.Struct,
 }
+
+// DefaultDecimal is a decimal column of no declared size. Databricks' DECIMAL(10,0) would silently
+// round what a PostgreSQL user expects to keep.
+var DefaultDecimal = schema.Type{Kind: schema.Decimal, Precision: schema.MaxPrecision, Scale: 18}
 
 // typesThatDeltaLacks are PostgreSQL's types that no Delta column can have.
 var typesThatDeltaLacks = []string{"uuid", "time", "timetz", "interval", "inet", "cidr", "serial", "bigserial", "money", "xml"}
@@ -86,8 +91,7 @@ func (r *reader) skipSize() {
 
 func (r *reader) decimalSize() (precision, scale int) {
 	if !r.accept("(") {
-		// Databricks would make it DECIMAL(10,0), and silently round what PostgreSQL would keep.
-		return schema.MaxPrecision, 18
+		return DefaultDecimal.Precision, DefaultDecimal.Scale
 	}
 	precision = r.integer()
 	if r.accept(",") {
@@ -128,4 +132,30 @@ func (r *reader) closeAngle() {
 		return
 	}
 	r.expect(">")
+}
+
+var spellings = map[schema.Kind]string{
+	schema.Void: "VOID", schema.Int8: "TINYINT", schema.Int32: "INT", schema.Float32: "FLOAT", schema.Float64: "DOUBLE",
+	schema.String: "STRING", schema.Binary: "BINARY", schema.Time: "TIME", schema.Timestamp: "TIMESTAMP",
+	schema.TimestampNTZ: "TIMESTAMP_NTZ", schema.Variant: "VARIANT", schema.List: "ARRAY", schema.Map: "MAP", schema.Struct: "STRUCT",
+}
+
+// SpellType writes a lake type as CREATE TABLE takes it.
+func SpellType(t schema.Type) string {
+	name, special := spellings[t.Kind]
+	switch {
+	case t.Kind == schema.Decimal:
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case !special:
+		return strings.ToUpper(t.String())
+	case t.Fields == nil:
+		return name
+	}
+	parts := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
+		if parts[i] = SpellType(field.Type); t.Kind == schema.Struct {
+			parts[i] = field.Name + ": " + parts[i]
+		}
+	}
+	return name + "<" + strings.Join(parts, ", ") + ">"
 }

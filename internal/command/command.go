@@ -198,7 +198,7 @@ type (
 	Execute struct {
 		Name      string
 		Arguments *sqlrewrite.Query
-		Count int
+		Count     int
 	}
 	// Deallocate is DEALLOCATE. An empty Name means all.
 	Deallocate struct{ Name string }

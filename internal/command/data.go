@@ -51,6 +51,12 @@ func (s source) insert(statement *pg.InsertStmt) (any, error) {
 	return c, err
 }
 
+// The hidden columns of a lake table that say where a row is.
+const (
+	FileColumn = "pgsearch_file"
+	RowColumn  = "pgsearch_row"
+)
+
 func (s source) delete(statement *pg.DeleteStmt) (*Delete, error) {
 	if statement.ReturningList != nil {
 		return nil, unsupported("RETURNING")
@@ -68,7 +74,7 @@ func (s source) delete(statement *pg.DeleteStmt) (*Delete, error) {
 	}
 	return &Delete{Table: s.name(table), Rows: s.selectOf(&pg.SelectStmt{
 		WithClause:  statement.WithClause,
-		TargetList:  []*pg.Node{columnTarget(pg.MakeStrNode(alias), pg.MakeStrNode("pgsearch_file")), columnTarget(pg.MakeStrNode(alias), pg.MakeStrNode("pgsearch_row"))},
+		TargetList:  []*pg.Node{columnTarget(pg.MakeStrNode(alias), pg.MakeStrNode(FileColumn)), columnTarget(pg.MakeStrNode(alias), pg.MakeStrNode(RowColumn))},
 		FromClause:  append([]*pg.Node{rangeNode(table)}, statement.UsingClause...),
 		WhereClause: statement.WhereClause,
 	})}, nil
@@ -99,10 +105,7 @@ func (s source) copy(statement *pg.CopyStmt) (any, error) {
 		if _, repeated := options[option.Defname]; repeated {
 			return nil, pgerr.New(pgerrcode.SyntaxError, "conflicting or redundant options")
 		}
-		options[option.Defname] = "true"
-		if option.Arg != nil {
-			options[option.Defname] = constantText(option.Arg)
-		}
+		options[option.Defname] = constantText(option.Arg)
 	}
 
 	switch {

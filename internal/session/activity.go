@@ -30,8 +30,6 @@ type activityState struct {
 	// state is spelled as in pg_stat_activity.
 	state, query                                            string
 	backendStart, transactionStart, queryStart, stateChange time.Time
-	// queued says that the query waits for its turn.
-	queued bool
 	// holding says that an idle session has a running query or uncommitted rows.
 	holding bool
 }

@@ -64,6 +64,7 @@ var definitionList = []definition{
 	{name: "max_index_keys", initial: "32"},
 	{name: "password_encryption", initial: "scram-sha-256", check: only("scram-sha-256")},
 	{name: "pgsearch.use_index", initial: "on", check: boolean, description: "Whether searches use indexes. The rows are the same."},
+	{name: "pgsearch.vacuum_retention_check", initial: "on", check: boolean, description: "Whether VACUUM refuses a retention below the table's."},
 	{name: "role", initial: "none", check: role, description: "The role whose privileges apply."},
 	{name: "row_security", initial: "on", check: boolean, description: noEffect},
 	{name: "search_path", initial: `"$user", public`, check: searchPath, description: "The schemas in which a bare name is sought."},

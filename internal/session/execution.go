@@ -14,7 +14,7 @@ import (
 )
 
 // execution is one statement from its planning to its last row, which for a cursor spans many
-// calls from the client. It is the statement's sqlrewrite.Resolver and pgcatalog.Source.
+// calls from the client. It is the statement's sqlrewrite.Resolver.
 type execution struct {
 	*session
 	statement  command.Statement
@@ -31,7 +31,7 @@ type execution struct {
 	elapsed        time.Duration
 	holdsHeavy     bool
 
-	mutex sync.Mutex // guards reads, and their scans
+	mutex sync.Mutex // guards the scans of reads
 	reads []*tableRead
 }
 
@@ -54,7 +54,7 @@ func (s *session) newExecution(statement command.Statement, given parameters) *e
 	x := &execution{session: s, statement: statement, parameters: given, earlierScans: s.lastScans}
 	x.ctx, x.cancel = context.WithCancelCause(context.Background())
 	x.env = pgfunc.Env{Context: x.ctx, Zone: s.settings.Load().zone, TransactionStart: s.txn.start, StatementStart: time.Now()}
-	x.system = pgcatalog.New(x)
+	x.system = pgcatalog.New(systemSource{s})
 	return x
 }
 

@@ -3,8 +3,6 @@ package session
 import (
 	"context"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -169,14 +167,12 @@ func (s *session) decodeParameters(types []schema.Type, sent []wire.Parameter) (
 	values := make([]any, len(sent))
 	for i, parameter := range sent {
 		var err error
-		switch text := string(parameter.Data); {
+		switch {
 		case parameter.Data == nil:
 		case parameter.Binary:
 			values[i], err = pgvalue.ParseBinary(types[i], parameter.Data)
-		case !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0:
-			err = pgerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
 		default:
-			values[i], err = pgvalue.ParseText(types[i], text, s.settings.Load().zone)
+			values[i], err = pgvalue.ParseText(types[i], string(parameter.Data), s.settings.Load().zone)
 		}
 		if err != nil {
 			return nil, pgerr.From(err).WithDetail("In parameter $%d.", i+1)

@@ -24,4 +24,6 @@ const (
 	heavyQueriesPerCore = 2
 	// lightQueryBytes is how much of its tables a query may have to read and skip that queue.
 	lightQueryBytes = 32 << 20
+	// lightQueryRows is the LIMIT up to which a scan counts as reading little.
+	lightQueryRows = 10_000
 )

@@ -39,7 +39,7 @@ func searchPath(_ *session, value string) (string, error) {
 	return value, err
 }
 
-func quoteSchemas(names []string) []string {
+func quoteNames(names []string) []string {
 	quoted := slices.Clone(names)
 	for i, name := range names {
 		if !bareName.MatchString(name) {
@@ -92,23 +92,11 @@ func (x *execution) findIndex(name command.Name, needed catalog.Privilege) (cata
 	for _, in := range x.schemasFor(name) {
 		candidates := x.Catalog.Indexes.Where(func(index catalog.Index) bool { return spells(in, index.Schema) })
 		if i := pick(candidates, name.Object, func(index catalog.Index) string { return index.Name }); i >= 0 {
-			return candidates[i], x.require(warehouse.Name{Schema: candidates[i].Schema, Table: candidates[i].Table}, needed)
+			return candidates[i], x.require(tableOf(candidates[i]), needed)
 		}
 	}
 	return catalog.Index{}, pgerr.New(pgerrcode.UndefinedObject, `index "%s" does not exist`, name).
 		WithHint("SHOW INDEXES lists the indexes.")
-}
-
-// findSchema returns a schema's stored name.
-func (x *execution) findSchema(name sqlrewrite.Identifier) (string, error) {
-	schemas, err := x.Warehouse.Schemas(x.ctx)
-	if err != nil {
-		return "", err
-	}
-	if i := pick(schemas, name, func(stored string) string { return stored }); i >= 0 {
-		return schemas[i], nil
-	}
-	return "", pgerr.New(pgerrcode.InvalidSchemaName, "schema %q does not exist", name.Name).WithHint("CREATE SCHEMA makes one.")
 }
 
 // findColumns returns the places of distinct columns among a table's. No names means all.

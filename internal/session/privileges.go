@@ -9,9 +9,9 @@ import (
 	"github.com/pgsearch/pgsearch/internal/warehouse"
 )
 
-// CurrentRole returns the role whose privileges apply. SET ROLE lapses if the user stops being a
+// currentRole returns the role whose privileges apply. SET ROLE lapses if the user stops being a
 // superuser.
-func (s *session) CurrentRole() string {
+func (s *session) currentRole() string {
 	if role := s.settings.Load().get("role"); role != "none" && s.isSuperuser(s.user) {
 		return role
 	}
@@ -24,14 +24,14 @@ func (v *Service) isSuperuser(name string) bool {
 }
 
 func (s *session) requireSuperuser(toDo string) error {
-	if !s.isSuperuser(s.CurrentRole()) {
+	if !s.isSuperuser(s.currentRole()) {
 		return pgerr.New(pgerrcode.InsufficientPrivilege, "must be superuser to %s", toDo)
 	}
 	return nil
 }
 
 func (s *session) allowed(object warehouse.Name, privilege catalog.Privilege) bool {
-	return s.Catalog.Allows(s.CurrentRole(), privilege, object.Schema, object.Table)
+	return s.Catalog.Allows(s.currentRole(), privilege, object.Schema, object.Table)
 }
 
 // require checks privileges on a table, or for CREATE TABLE on its schema.
@@ -43,7 +43,7 @@ func (s *session) require(table warehouse.Name, privileges ...catalog.Privilege)
 		}
 		if !s.allowed(table, privilege) {
 			return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for %s %s", kind, name).
-				WithHint("The role %s needs %s on it.", s.CurrentRole(), privilege)
+				WithHint("The role %s needs %s on it.", s.currentRole(), privilege)
 		}
 	}
 	return nil
@@ -98,7 +98,7 @@ func (x *execution) grantObjects(c *command.Grant) (objects []warehouse.Name, er
 		objects = append(objects, table.Name)
 	}
 	for _, name := range c.Schemas {
-		in, err := x.findSchema(name)
+		in, err := x.Warehouse.FindSchema(x.ctx, name.Name, !name.Quoted)
 		if err != nil {
 			return nil, err
 		}

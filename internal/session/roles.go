@@ -43,8 +43,8 @@ func errNoRole(name string) error {
 }
 
 func (x *execution) defineRole(c *command.DefineRole) error {
-	name := cmp.Or(c.Name, x.CurrentRole())
-	if ownPassword := !c.Create && name == x.CurrentRole() && c.Superuser == nil && c.Login == nil; !ownPassword {
+	name := cmp.Or(c.Name, x.currentRole())
+	if ownPassword := !c.Create && name == x.currentRole() && c.Superuser == nil && c.Login == nil; !ownPassword {
 		if err := x.requireSuperuser("create or alter roles"); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (x *execution) dropRole(name string, ifExists bool) (func() error, error) {
 	if err := x.requireSuperuser("drop roles"); err != nil {
 		return nil, err
 	}
-	if slices.Contains([]string{"", FirstRole, x.user, x.CurrentRole()}, name) {
+	if slices.Contains([]string{"", FirstRole, x.user, x.currentRole()}, name) {
 		return nil, pgerr.New(pgerrcode.ObjectInUse, "neither the current role nor %s can be dropped", FirstRole)
 	}
 	role, exists := x.Catalog.Roles.Get(name)

@@ -31,6 +31,8 @@ type Config struct {
 	Engine    *engine.Engine
 	Logger    *slog.Logger
 
+	// Product is the name and version that version() shows.
+	Product string
 	// ReadOnly refuses every statement that changes a table, an index or a role.
 	ReadOnly bool
 	// RequirePassword asks for one even if no role has any.
@@ -44,11 +46,9 @@ type Config struct {
 // Service is the wire.Handler.
 type Service struct {
 	Config
-	started time.Time
+	startTime time.Time
 	// heavy holds a token for each running query that may read much.
 	heavy chan struct{}
-	// naming serializes the statements that give out names, which tables and indexes share.
-	naming sync.Mutex
 
 	mutex    sync.Mutex
 	sessions map[uint32]*session
@@ -57,10 +57,10 @@ type Service struct {
 // NewService returns a service with no session.
 func NewService(config Config) *Service {
 	return &Service{
-		Config:   config,
-		started:  time.Now(),
-		heavy:    make(chan struct{}, heavyQueriesPerCore*runtime.GOMAXPROCS(0)),
-		sessions: make(map[uint32]*session),
+		Config:    config,
+		startTime: time.Now(),
+		heavy:     make(chan struct{}, heavyQueriesPerCore*runtime.GOMAXPROCS(0)),
+		sessions:  make(map[uint32]*session),
 	}
 }
 

@@ -129,7 +129,7 @@ func (s *session) set(assignments []command.Assignment, local bool) error {
 		case values == nil:
 			values = []string{s.settings.Load().initial().get(key)}
 		case key == "search_path":
-			values = quoteSchemas(values)
+			values = quoteNames(values)
 		}
 		if err := s.setText(key, strings.Join(values, ", "), local); err != nil {
 			return err
@@ -196,8 +196,8 @@ func (s *session) reportSettings() {
 func (x *execution) planShow(key string) (action, error) {
 	if key == "all" {
 		return listing("SHOW", columnsOf(textType, "name", "setting", "description"), func(context.Context) (rows [][]any, _ error) {
-			for _, setting := range x.Settings() {
-				rows = append(rows, []any{setting.Name, setting.Value, setting.Description})
+			for _, d := range definitionList {
+				rows = append(rows, []any{d.name, x.settings.Load().get(strings.ToLower(d.name)), d.description})
 			}
 			return rows, nil
 		}), nil
