@@ -70,7 +70,7 @@ type (
 
 // Tables and schemas.
 type (
-	// CreateTable is CREATE TABLE. It has one of Fields, Location and As.
+	// CreateTable is CREATE TABLE. With neither Fields nor As, it registers the table at Location.
 	CreateTable struct {
 		Table       Name
 		IfNotExists bool

@@ -67,11 +67,10 @@ func (c *CreateTable) validate() *pgerr.Error {
 	switch {
 	case !slices.Contains([]string{"delta", "iceberg", "parquet"}, c.Format):
 		return unsupported("the format %q", c.Format).WithHint("Use DELTA, ICEBERG or PARQUET.")
-	case c.Location != "" && (c.Fields != nil || c.As != nil || c.PartitionBy != nil || c.Properties != nil):
-		return unsupported("a new table at a LOCATION").
-			WithHint("LOCATION alone registers a table that exists, with its own columns. Without it, the table is created in the lake.")
-	case c.Location != "":
-		return nil
+	case c.Location != "" && c.Fields == nil && c.As == nil:
+		if c.PartitionBy != nil || c.Properties != nil {
+			return unsupported("changing a table while registering it").WithHint("Give only its format and LOCATION.")
+		}
 	case c.Format != "delta":
 		return unsupported("writing %s tables", c.Format).WithHint("Give the LOCATION of one that exists, or leave USING out.")
 	case (c.Fields == nil) == (c.As == nil):

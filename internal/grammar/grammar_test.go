@@ -65,6 +65,14 @@ func TestCaseNamesAnArgument(t *testing.T) {
 	require.Equal(t, "case", args[2].GetNamedArgExpr().Name)
 }
 
+func TestArrayIsAFunctionUnlessItHoldsAQuery(t *testing.T) {
+	trees, err := parse("SELECT array(1, 2), ARRAY(SELECT 1)")
+	require.NoError(t, err)
+	targets := trees[0].GetSelectStmt().TargetList
+	require.Equal(t, "array", targets[0].GetResTarget().Val.GetFuncCall().Funcname[0].GetString_().Sval)
+	require.NotNil(t, targets[1].GetResTarget().Val.GetSubLink())
+}
+
 func TestConstantsSurviveTheTokenStep(t *testing.T) {
 	for text, want := range map[string]string{
 		"SELECT 'a'\n'b'":                   "ab",

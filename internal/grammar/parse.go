@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"bytes"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/reflect/protopath"
@@ -16,22 +17,21 @@ func Parse(text string, tokens []Token) ([]*pg.Node, error) {
 		return nil, err
 	}
 	kept := bytes.Repeat([]byte{' '}, len(text))
-	caseArguments := make(map[int32]bool)
+	disguised := make(map[int32]bool)
 	for i, token := range tokens {
 		copy(kept[token.Start:], token.Text)
-		// The grammar takes no reserved word as an argument's name, and search_word needs `case =>`.
-		if token.Kind == pg.Token_CASE && i+1 < len(tokens) && tokens[i+1].Kind == pg.Token_EQUALS_GREATER {
+		if isReservedName(tokens[i:]) {
 			kept[token.Start] = '_'
-			caseArguments[int32(token.Start)] = true
+			disguised[int32(token.Start)] = true
 		}
 	}
 	parsed, err := pg.Parse(string(kept))
 	if err != nil {
 		return nil, syntaxError(err, string(kept), text)
 	}
-	if len(caseArguments) > 0 {
+	if len(disguised) > 0 {
 		err = protorange.Range(parsed.ProtoReflect(), func(path protopath.Values) error {
-			restoreCaseName(path, caseArguments)
+			restoreName(path, disguised)
 			return nil
 		})
 	}
@@ -42,10 +42,35 @@ func Parse(text string, tokens []Token) ([]*pg.Node, error) {
 	return trees, err
 }
 
-func restoreCaseName(path protopath.Values, locations map[int32]bool) {
-	if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-		if argument, ok := message.Interface().(*pg.NamedArgExpr); ok && locations[argument.Location] {
-			argument.Name = "case"
+// isReservedName reports whether tokens start with one of Databricks' two uses of a word that
+// PostgreSQL reserves: the argument `case =>`, and the function array(1, 2). The parser is shown
+// an ordinary name in its place.
+func isReservedName(tokens []Token) bool {
+	switch {
+	case len(tokens) < 3:
+		return false
+	case tokens[0].Kind == pg.Token_CASE:
+		return tokens[1].Kind == pg.Token_EQUALS_GREATER
+	case tokens[0].Kind != pg.Token_ARRAY || tokens[1].Kind != pg.Token_ASCII_40:
+		return false
+	}
+	subqueryStarts := []pg.Token{pg.Token_SELECT, pg.Token_WITH, pg.Token_VALUES, pg.Token_TABLE, pg.Token_ASCII_40}
+	return !slices.Contains(subqueryStarts, tokens[2].Kind)
+}
+
+func restoreName(path protopath.Values, disguised map[int32]bool) {
+	message, ok := path.Index(-1).Value.Interface().(protoreflect.Message)
+	if !ok {
+		return
+	}
+	switch node := message.Interface().(type) {
+	case *pg.NamedArgExpr:
+		if disguised[node.Location] {
+			node.Name = "case"
+		}
+	case *pg.FuncCall:
+		if disguised[node.Location] {
+			node.Funcname[0].GetString_().Sval = "array"
 		}
 	}
 }

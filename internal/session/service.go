@@ -102,9 +102,6 @@ func (v *Service) allSessions() []*session {
 	return slices.Collect(maps.Values(v.sessions))
 }
 
-// Connections counts the open sessions.
-func (v *Service) Connections() int { return len(v.allSessions()) }
-
 // EndIdleSessions disconnects, until ctx ends, the clients that stay silent for too long.
 func (v *Service) EndIdleSessions(ctx context.Context) {
 	for {

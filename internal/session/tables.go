@@ -84,7 +84,9 @@ func (x *execution) createTable(c *command.CreateTable, fields []schema.Field) (
 		if err := x.requireSuperuser("give a table a LOCATION"); err != nil {
 			return nil, err
 		}
-		return x.Warehouse.Register(x.ctx, name, c.Format, c.Location)
+		if fields == nil {
+			return x.Warehouse.Register(x.ctx, name, c.Format, c.Location)
+		}
 	}
 	if err := x.require(name, catalog.CreateTable); err != nil {
 		return nil, err
@@ -96,6 +98,9 @@ func (x *execution) createTable(c *command.CreateTable, fields []schema.Field) (
 			return nil, err
 		}
 		definition.PartitionBy = fieldNames(fieldsAt(fields, places))
+	}
+	if c.Location != "" {
+		return x.Warehouse.CreateAt(x.ctx, name, c.Location, definition)
 	}
 	table, err := x.Warehouse.Create(x.ctx, name, definition)
 	if err != nil || x.isSuperuser(x.currentRole()) {

@@ -1,0 +1,237 @@
+// Package server puts the parts of pgsearch together, starts them, and stops them in order.
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/index"
+	"github.com/pgsearch/pgsearch/internal/engine"
+	"github.com/pgsearch/pgsearch/internal/indexer"
+	"github.com/pgsearch/pgsearch/internal/lake/cloud"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/session"
+	"github.com/pgsearch/pgsearch/internal/warehouse"
+	"github.com/pgsearch/pgsearch/scan"
+	"github.com/pgsearch/pgsearch/wire"
+)
+
+// Server is a running pgsearch.
+type Server struct {
+	config            Config
+	listener, httpAPI net.Listener
+	failed            chan error
+
+	// stops undoes the steps of starting, last first.
+	stops   []func() error
+	closing sync.Once
+}
+
+// Start returns once the server takes connections. Ctx bounds only the start.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, failed: make(chan error, 2)}
+	if err := s.start(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	config.Logger.Info("serving", "address", s.Addr(), "lake", config.Lake, "state", config.State, "version", Version())
+	return s, nil
+}
+
+// Addr returns the address that PostgreSQL clients connect to.
+func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+
+// HTTPAddr returns the address of the metrics and the health check, if there is one.
+func (s *Server) HTTPAddr() net.Addr { return s.httpAPI.Addr() }
+
+// Failed delivers the error of a listener that has stopped working.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Close lets running statements finish within StopTimeout, and frees everything.
+func (s *Server) Close() (err error) {
+	s.closing.Do(func() {
+		for _, stop := range slices.Backward(s.stops) {
+			err = errors.Join(err, stop())
+		}
+	})
+	return err
+}
+
+func (s *Server) onClose(stop func() error) { s.stops = append(s.stops, stop) }
+
+// inBackground runs work until the server closes.
+func (s *Server) inBackground(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	s.onClose(func() error {
+		cancel()
+		running.Wait()
+		return nil
+	})
+}
+
+func (s *Server) start(ctx context.Context) error {
+	c := &s.config
+	tlsConfig, err := c.loadTLS()
+	if err != nil {
+		return err
+	}
+	if err := checkLake(c.Lake); err != nil {
+		return err
+	}
+	parts := session.Config{Logger: c.Logger, Product: "pgsearch " + Version(), ReadOnly: c.ReadOnly, SlowQuery: c.SlowQuery}
+	if parts.Catalog, err = catalog.Open(c.State); err != nil {
+		return err
+	}
+	s.onClose(parts.Catalog.Close)
+	if err := session.EnsureFirstRole(parts.Catalog, c.Password, c.ResetPassword); err != nil {
+		return err
+	}
+	if parts.RequirePassword, err = s.listen(ctx, session.HasPassword(parts.Catalog)); err != nil {
+		return err
+	}
+	secret, err := loginSecret(ctx, c.State)
+	if err != nil {
+		return err
+	}
+	if err := s.openLake(ctx, &parts); err != nil {
+		return err
+	}
+	if parts.Engine, err = s.openEngine(); err != nil {
+		return err
+	}
+
+	meters := newMetrics(parts.Catalog, parts.Indexer)
+	parts.Observe = meters.observe
+	service := session.NewService(parts)
+	s.inBackground(service.EndIdleSessions)
+	s.serveClients(wire.NewServer(wire.Config{
+		Handler: service, TLS: tlsConfig, RequireTLS: c.RequireTLS, Secret: secret, Logger: c.Logger,
+		MaxConnections: c.MaxConnections, LoginTimeout: c.LoginTimeout, StallTimeout: c.StallTimeout,
+	}), meters)
+	return s.serveHTTP(ctx, meters)
+}
+
+// checkLake catches a mistyped folder, which would otherwise look like an empty lake.
+func checkLake(lake string) error {
+	if store.IsRemote(lake) {
+		return nil
+	}
+	info, err := os.Stat(lake)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the lake %s does not exist: create the folder, or correct --lake", lake)
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("the lake %s is not a folder", lake)
+	}
+	if _, err := os.Stat(filepath.Join(lake, "_delta_log")); err == nil {
+		return fmt.Errorf("%s is a table, and --lake takes the folder that holds tables: try --lake %s", lake, filepath.Dir(lake))
+	}
+	return nil
+}
+
+// listen opens the clients' port, and reports whether other machines can reach it.
+func (s *Server) listen(ctx context.Context, hasPassword bool) (exposed bool, err error) {
+	address, err := net.ResolveTCPAddr("tcp", s.config.Listen)
+	if err != nil {
+		return false, fmt.Errorf("--listen takes HOST:PORT: %w", err)
+	}
+	if exposed = !address.IP.IsLoopback(); exposed && !hasPassword {
+		return false, fmt.Errorf("refusing to listen on %s without a password: set PGSEARCH_PASSWORD or --password-file, "+
+			"or listen on 127.0.0.1", s.config.Listen)
+	}
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
+		return false, fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	s.onClose(func() error {
+		_ = s.listener.Close() // wire has closed it, unless the start failed
+		return nil
+	})
+	return exposed, nil
+}
+
+// loginSecret returns the state folder's random secret, and makes it if it is missing.
+func loginSecret(ctx context.Context, state string) ([]byte, error) {
+	location := filepath.Join(state, "SECRET")
+	secret, err := os.ReadFile(location)
+	if errors.Is(err, fs.ErrNotExist) {
+		secret = []byte(rand.Text())
+		err = store.WriteFile(ctx, store.Local{}, location, store.Replace, secret)
+	}
+	return secret, err
+}
+
+func (s *Server) openLake(ctx context.Context, parts *session.Config) error {
+	c := &s.config
+	files, footers := c.Store, parquet.NewCache(c.footerMemory())
+	if files == nil {
+		files = cloud.NewRouter()
+	}
+	parts.Warehouse = warehouse.New(warehouse.Config{
+		Lake: c.Lake, Store: files, Catalog: parts.Catalog, Footers: footers,
+		AllowedLocations: c.AllowedLocations, IcebergCatalog: c.IcebergCatalog, Logger: c.Logger,
+	})
+	if !c.ReadOnly {
+		if err := parts.Warehouse.Recover(ctx); err != nil {
+			c.Logger.Error("could not finish an interrupted CREATE or DROP TABLE", "error", err)
+		}
+	}
+	segments, err := index.OpenStore(ctx, index.StoreConfig{
+		Folder: filepath.Join(c.State, "segments"), Shared: c.Segments, Files: files,
+		MemoryBytes: c.SegmentMemory, DiskCacheBytes: c.SegmentDiskCache,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(func() error { segments.Close(); return nil })
+	parts.Scanner = scan.New(scan.Config{Footers: footers})
+	parts.Indexer = indexer.New(indexer.Config{
+		Catalog: parts.Catalog, Warehouse: parts.Warehouse, Segments: segments, Footers: footers, Logger: c.Logger,
+	})
+	s.inBackground(parts.Indexer.Run)
+	return nil
+}
+
+func (s *Server) openEngine() (*engine.Engine, error) {
+	spill := filepath.Join(s.config.State, "spill")
+	if err := os.RemoveAll(spill); err != nil { // what a kill left
+		return nil, err
+	}
+	opened, err := engine.Open(engine.Config{MemoryLimit: s.config.engineMemory(), SpillFolder: spill})
+	if err == nil {
+		s.onClose(func() error { opened.Close(); return nil })
+	}
+	return opened, err
+}
+
+func (s *Server) serveClients(clients *wire.Server, meters *metrics) {
+	meters.countConnections(clients.Connections)
+	go func() {
+		if err := clients.Serve(s.listener); err != nil {
+			s.failed <- err
+		}
+	}()
+	s.onClose(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), s.config.StopTimeout)
+		defer cancel()
+		if err := clients.Shutdown(ctx); err != nil {
+			s.config.Logger.Warn("cancelled the statements that were still running", "after", s.config.StopTimeout)
+		}
+		return nil
+	})
+}
