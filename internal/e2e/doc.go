@@ -1,0 +1,3 @@
+// Package e2e tests the whole server from outside, through real sockets and clients. The tests
+// share one package because each test binary links DuckDB.
+package e2e

@@ -1,0 +1,190 @@
+package e2e
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pgsearch/pgsearch/internal/server"
+	"github.com/pgsearch/pgsearch/internal/server/servertest"
+)
+
+func withFirstPassword(c *server.Config) { c.Password = "first" }
+
+// startWithGuest returns a superuser's connection and one of a role that has no privilege.
+func startWithGuest(t *testing.T) (admin, guest *servertest.Conn) {
+	s := servertest.Start(t, withFirstPassword)
+	admin = s.Connect()
+	admin.Run("CREATE USER guest PASSWORD 'guest'", "CREATE TABLE logs (message STRING)",
+		"INSERT INTO logs VALUES ('the hidden line')", "CREATE SEARCH INDEX i ON logs (message)")
+	return admin, servertest.Connect(t, s.URLAs("guest", "guest"))
+}
+
+func TestEveryPrivilegeBothWays(t *testing.T) {
+	const read, modify, create = "SELECT ON logs", "MODIFY ON logs", "CREATE TABLE ON SCHEMA public"
+	admin, guest := startWithGuest(t)
+	for _, c := range []struct {
+		sql   string
+		needs []string
+	}{
+		{"SELECT count(*) FROM logs", []string{read}},
+		{"SELECT (SELECT 1 FROM logs LIMIT 1)", []string{"SELECT ON ALL TABLES IN SCHEMA public"}},
+		{"WITH w AS (TABLE logs) SELECT * FROM w", []string{"SELECT ON SCHEMA public"}},
+		{"EXPLAIN SELECT * FROM logs", []string{read}},
+		{"COPY logs TO STDOUT", []string{read}},
+		{"DECLARE c CURSOR WITH HOLD FOR SELECT * FROM logs; CLOSE c", []string{read}},
+		{"DESCRIBE INDEX i", []string{read}},
+		{"SHOW INDEXES ON logs", []string{read}},
+		{"SELECT pgsearch.matching_files('logs', 'hidden')", []string{read}},
+		{"INSERT INTO logs VALUES ('x')", []string{modify}},
+		{"INSERT INTO logs VALUES ('y')", []string{"INSERT ON logs"}},
+		{"INSERT INTO logs SELECT * FROM logs", []string{read, modify}},
+		{"DELETE FROM logs WHERE message = 'x'", []string{read, modify}},
+		{"OPTIMIZE logs", []string{modify}},
+		{"VACUUM logs", []string{"MODIFY ON SCHEMA public"}},
+		{"CREATE SEARCH INDEX j ON logs (message)", []string{modify, create}},
+		{"REFRESH INDEX j", []string{modify}},
+		{"DROP INDEX j", []string{modify}},
+		{"CREATE TABLE own AS SELECT 1 AS n; SELECT * FROM own", []string{"CREATE ON SCHEMA public"}},
+		{"CREATE TABLE copied AS SELECT * FROM logs", []string{read, create}},
+		{"DROP TABLE logs", []string{modify, create}},
+	} {
+		for _, needed := range c.needs {
+			admin.Run("GRANT " + needed + " TO guest")
+		}
+		for _, needed := range c.needs {
+			admin.Run("REVOKE " + needed + " FROM guest")
+			guest.Fails(pgerrcode.InsufficientPrivilege, c.sql)
+			admin.Run("GRANT " + needed + " TO guest")
+		}
+		guest.Run(c.sql)
+		admin.Run("REVOKE ALL ON SCHEMA public FROM guest", "REVOKE ALL ON ALL TABLES IN SCHEMA public FROM guest")
+	}
+}
+
+func TestWhatOnlySuperusersMayDo(t *testing.T) {
+	admin, guest := startWithGuest(t)
+	admin.Run("GRANT ALL ON SCHEMA public TO guest")
+	for _, sql := range []string{
+		"CREATE TABLE t USING PARQUET LOCATION '" + t.TempDir() + "'",
+		"CREATE TABLE t (n INT) LOCATION '" + t.TempDir() + "'",
+		"CREATE SCHEMA s", "CREATE ROLE r", "DROP ROLE pgsearch", "ALTER ROLE guest SUPERUSER", "ALTER ROLE pgsearch PASSWORD 'x'",
+		"GRANT SELECT ON logs TO PUBLIC", "SET ROLE pgsearch", "SELECT set_config('role', 'pgsearch', false)",
+		fmt.Sprintf("SELECT pg_terminate_backend(%d)", admin.PgConn().PID()),
+	} {
+		guest.Fails(pgerrcode.InsufficientPrivilege, sql)
+	}
+	guest.Run("ALTER ROLE guest PASSWORD 'own'")
+	admin.Run("SET ROLE guest")
+	admin.Fails(pgerrcode.InsufficientPrivilege, "CREATE ROLE r")
+	admin.Run("RESET ROLE", "DROP ROLE guest")
+	require.ErrorContains(t, guest.PgConn().WaitForNotification(t.Context()), "role was dropped")
+}
+
+func TestNothingShowsAfterARevoke(t *testing.T) {
+	admin, guest := startWithGuest(t)
+	admin.Run("GRANT SELECT ON logs TO guest")
+	_, err := guest.Prepare(t.Context(), "p", "SELECT * FROM logs WHERE search(message, $1)")
+	require.NoError(t, err)
+	_, err = guest.Exec(t.Context(), "p", "hidden")
+	require.NoError(t, err)
+	admin.Run("REVOKE SELECT ON logs FROM guest", "SELECT * FROM logs WHERE message = 'the hidden line'")
+
+	_, err = guest.Exec(t.Context(), "p", "hidden")
+	require.ErrorContains(t, err, pgerrcode.InsufficientPrivilege)
+	for _, sql := range []string{"TABLE pgsearch.last_scan", "TABLE pgsearch.indexes", "SHOW INDEXES", "SHOW TABLES",
+		"SELECT 1 FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND query LIKE '%hidden%'"} {
+		require.Empty(t, guest.Lines(sql), sql)
+	}
+}
+
+func TestPasswords(t *testing.T) {
+	logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	require.NoError(t, err)
+	defer logFile.Close()
+	s := servertest.Start(t, func(c *server.Config) {
+		c.Logger, c.SlowQuery = slog.New(slog.NewTextHandler(logFile, &slog.HandlerOptions{Level: slog.LevelDebug})), time.Nanosecond
+	})
+	logsIn := func(role, password string) bool {
+		conn, err := pgx.Connect(t.Context(), s.URLAs(role, password))
+		return err == nil && conn.Close(t.Context()) == nil
+	}
+	admin, watcher := s.Connect(), s.Connect()
+	require.False(t, logsIn("nobody", ""))
+	admin.Fails(pgerrcode.SyntaxError, "CREATE USER a PASSWORD 'x' 'secret0'")
+	admin.Run("CREATE USER a PASSWORD 'secret1'")
+	require.Contains(t, admin.Notices()[0], "has none")
+	require.NotContains(t, fmt.Sprint(watcher.Lines("SELECT query FROM pg_stat_activity")), "secret")
+	require.True(t, logsIn("a", "secret1"))
+	require.False(t, logsIn("a", "secret2"))
+	require.False(t, logsIn("pgsearch", ""))
+
+	s.Config.Password = "secret3"
+	s.Restart()
+	s.Connect().Run("ALTER ROLE a NOLOGIN", "ALTER ROLE pgsearch PASSWORD 'secret4'")
+	s.Restart()
+	require.False(t, logsIn("a", "secret1"))
+	require.True(t, logsIn("pgsearch", "secret4"), "the variable gives only the first password")
+	s.Config.ResetPassword = true
+	s.Restart()
+	require.True(t, logsIn("pgsearch", "secret3"))
+
+	log, err := os.ReadFile(logFile.Name())
+	require.NoError(t, err)
+	require.Contains(t, string(log), "slow statement")
+	require.NotContains(t, string(log), "secret")
+}
+
+func TestNoPasswordMeansLoopbackOnly(t *testing.T) {
+	config := server.DefaultConfig()
+	config.Lake, config.State = t.TempDir(), t.TempDir()
+	for _, config.Listen = range []string{":0", "0.0.0.0:0", "[::]:0"} {
+		_, err := server.Start(t.Context(), config)
+		require.ErrorContains(t, err, "without a password")
+	}
+}
+
+func TestAReadOnlyServer(t *testing.T) {
+	s := servertest.Start(t)
+	s.Connect().Run("CREATE TABLE logs AS SELECT 'a line' AS message", "CREATE SEARCH INDEX i ON logs (message)")
+	s.Config.ReadOnly = true
+	s.Restart()
+	c := s.Connect()
+	c.Run("SET default_transaction_read_only = off")
+	for _, sql := range []string{"INSERT INTO logs VALUES ('x')", "COPY logs FROM STDIN", "DELETE FROM logs", "TRUNCATE logs",
+		"OPTIMIZE logs", "VACUUM logs", "DROP TABLE logs", "CREATE TABLE t (n INT)", "CREATE SCHEMA s", "DROP INDEX i",
+		"CREATE SEARCH INDEX j ON logs (message)", "CREATE ROLE r", "GRANT SELECT ON logs TO PUBLIC"} {
+		c.Fails(pgerrcode.ReadOnlySQLTransaction, sql)
+	}
+	require.Equal(t, "a line", c.Line("SELECT * FROM logs WHERE search(message, 'a line')"))
+}
+
+func TestSQLStaysInsideTheLake(t *testing.T) {
+	s := servertest.Start(t)
+	c := s.Connect()
+	private := filepath.Join(filepath.Dir(s.Config.Lake), "private.csv")
+	require.NoError(t, os.WriteFile(private, []byte("a\n1\n"), 0o600))
+	for sql, code := range map[string]string{
+		"SELECT * FROM read_csv('FILE')":           pgerrcode.UndefinedFunction,
+		"SELECT pg_read_file('FILE')":              pgerrcode.UndefinedFunction,
+		"SELECT * FROM duckdb_settings()":          pgerrcode.UndefinedFunction,
+		"SELECT * FROM pgsearch_scan(1, 0)":        pgerrcode.UndefinedFunction,
+		"SELECT current_setting('temp_directory')": pgerrcode.UndefinedObject,
+		`SELECT * FROM "../private.csv"`:           pgerrcode.UndefinedTable,
+		"SELECT * FROM sqlite_master":              pgerrcode.UndefinedTable,
+		"COPY (SELECT 1) TO 'FILE'":                pgerrcode.InsufficientPrivilege,
+		"LOAD 'httpfs'":                            pgerrcode.FeatureNotSupported,
+		`CREATE TABLE "../out" (n INT)`:            pgerrcode.InvalidName,
+		`CREATE SCHEMA ".."`:                       pgerrcode.InvalidName,
+	} {
+		c.Fails(code, strings.ReplaceAll(sql, "FILE", private))
+	}
+}
