@@ -3,6 +3,7 @@ package parquet
 import (
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/nested"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
@@ -122,7 +123,11 @@ func (a *assembler) assemble(v *schema.Vector, count int) error {
 		if err := a.children[0].assemble(&stored, count); err != nil {
 			return err
 		}
-		return assembleVariant(v, &stored)
+		variants, err := nested.VariantOf(&stored)
+		if err == nil {
+			*v = *variants
+		}
+		return err
 	}
 	*v = schema.Vector{Type: a.as}
 	items := a.outline(v, count)

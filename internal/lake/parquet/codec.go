@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/DataDog/zstd"
 	"github.com/andybalholm/brotli"
@@ -59,8 +60,12 @@ func decompressZstd(dst, src []byte) (int, error) {
 	if len(src) == 0 {
 		return 0, io.ErrUnexpectedEOF
 	}
-	return zstd.DecompressInto(dst, src)
+	context := zstdContexts.Get().(zstd.Ctx)
+	defer zstdContexts.Put(context)
+	return context.DecompressInto(dst, src)
 }
+
+var zstdContexts = sync.Pool{New: func() any { return zstd.NewCtx() }}
 
 // readExactly also reads the end of the stream, where its checksum is verified.
 func readExactly(dst []byte, r io.Reader) error {

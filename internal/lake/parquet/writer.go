@@ -1,0 +1,183 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"io"
+
+	"github.com/jackc/pgerrcode"
+	pq "github.com/parquet-go/parquet-go"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// The layout suits searches, which pay for one page and one dictionary of each column they show.
+const (
+	// pageBytes, before compression, takes about a quarter of a millisecond to read.
+	pageBytes = 256 << 10
+	// dictionaryBytes is where a column gives up its dictionary: enough for hosts and services,
+	// and reached within a page by messages.
+	dictionaryBytes = 64 << 10
+	// rowGroupBytes, before compression, bounds the memory of a writer.
+	rowGroupBytes = 128 << 20
+	// Pages end between steps of at most this many rows, or about this many bytes.
+	stepRows, stepBytes = 512, 32 << 10
+)
+
+// Writer writes a file with zstd, page checksums, statistics and page indexes.
+type Writer struct {
+	file    *pq.Writer
+	columns []*disassembler
+	leaves  []*leafBuffer
+	// Sizes before compression, of the rows in the leaves' buffers and of the row group.
+	buffered, inRowGroup int
+}
+
+// NewWriter starts a file. A field is stored under its first physical name, and with its id.
+func NewWriter(out io.Writer, fields []schema.Field) (*Writer, error) {
+	w := &Writer{}
+	root := orderedGroup{}
+	for _, field := range fields {
+		stored, column, err := w.layOut(field, levels{})
+		if err != nil {
+			return nil, err
+		}
+		root.fields, w.columns = append(root.fields, stored), append(w.columns, column)
+	}
+	if len(w.leaves) == 0 {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "a data file needs at least one column")
+	}
+	w.file = pq.NewWriter(out, pq.NewSchema("table", root), pq.Compression(zstdCodec{}),
+		pq.DataPageVersion(1), pq.DataPageStatistics(false),
+		pq.PageBufferSize(pageBytes), pq.DictionaryMaxBytes(dictionaryBytes))
+	return w, nil
+}
+
+// Write adds the rows of a batch whose columns have the types of the fields.
+func (w *Writer) Write(batch *schema.Batch) error {
+	for row := range batch.Len {
+		for i, column := range w.columns {
+			if err := column.add(batch.Columns[i], row, 0); err != nil {
+				return err
+			}
+		}
+		if w.buffered >= stepBytes || row%stepRows == stepRows-1 || row == batch.Len-1 {
+			if err := w.drain(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Writer) drain() error {
+	for i, column := range w.file.ColumnWriters() {
+		leaf := w.leaves[i]
+		if _, err := column.WriteRowValues(leaf.values); err != nil {
+			return err
+		}
+		clear(leaf.values)
+		leaf.values = leaf.values[:0]
+	}
+	if w.inRowGroup, w.buffered = w.inRowGroup+w.buffered, 0; w.inRowGroup < rowGroupBytes {
+		return nil
+	}
+	w.inRowGroup = 0
+	return w.file.Flush()
+}
+
+// Size estimates how large the file would be if it were closed now.
+func (w *Writer) Size() int64 { return w.file.Size() }
+
+// Close writes the last rows and the footer. It does not close the destination.
+func (w *Writer) Close() error { return w.file.Close() }
+
+// leafBuffer collects the entries of one leaf.
+type leafBuffer struct {
+	column int
+	values []pq.Value
+}
+
+// disassembler turns the values of a field into entries of its leaves.
+type disassembler struct {
+	writer   *Writer
+	field    schema.Field
+	levels   // of a value that is not NULL
+	children []*disassembler
+	leaves   []*leafBuffer // all under the field
+}
+
+type levels struct{ repetition, definition int }
+
+func (d *disassembler) add(v *schema.Vector, row, repetition int) error {
+	kind := d.field.Type.Kind
+	switch {
+	case kind == schema.Void || v.IsNull(row):
+		if d.field.NotNull {
+			return pgerr.New(pgerrcode.NotNullViolation, "null value in %q violates not-null constraint", d.field.Name)
+		}
+		d.addAbsent(repetition, d.definition-1)
+	case kind == schema.Struct || kind == schema.Variant:
+		return d.addChildren(v, row, repetition)
+	case kind == schema.List || kind == schema.Map:
+		if v.Offsets[row] == v.Offsets[row+1] {
+			d.addAbsent(repetition, d.definition)
+		}
+		for item := v.Offsets[row]; item < v.Offsets[row+1]; item++ {
+			if err := d.addChildren(v, int(item), repetition); err != nil {
+				return err
+			}
+			repetition = d.repetition + 1
+		}
+	default:
+		value, size := physicalValue(d.field.Type, v, row)
+		leaf := d.leaves[0]
+		leaf.values = append(leaf.values, value.Level(repetition, d.definition, leaf.column))
+		d.writer.buffered += size
+	}
+	return nil
+}
+
+func (d *disassembler) addChildren(v *schema.Vector, row, repetition int) error {
+	for i, child := range d.children {
+		if err := child.add(v.Children[i], row, repetition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *disassembler) addAbsent(repetition, definition int) {
+	for _, leaf := range d.leaves {
+		leaf.values = append(leaf.values, pq.NullValue().Level(repetition, definition, leaf.column))
+	}
+	d.writer.buffered += len(d.leaves)
+}
+
+func physicalValue(t schema.Type, v *schema.Vector, row int) (value pq.Value, size int) {
+	switch t.Kind {
+	case schema.Bool:
+		return pq.BooleanValue(v.Ints[row] != 0), 1
+	case schema.Int8, schema.Int16, schema.Int32, schema.Date:
+		return pq.Int32Value(int32(v.Ints[row])), 4
+	case schema.Float32:
+		return pq.FloatValue(float32(v.Floats[row])), 4
+	case schema.Float64:
+		return pq.DoubleValue(v.Floats[row]), 8
+	case schema.String, schema.Binary:
+		return pq.ByteArrayValue(v.Bytes(row)), 4 + len(v.Bytes(row))
+	case schema.UUID:
+		return pq.FixedLenByteArrayValue(v.Bytes(row)), 16
+	case schema.Decimal:
+		switch wide := v.Decimals[row]; {
+		case t.Precision <= int32Digits:
+			return pq.Int32Value(int32(wide.Low)), 4
+		case t.Precision <= int64Digits:
+			return pq.Int64Value(int64(wide.Low)), 8
+		default:
+			raw := binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(wide.High))
+			return pq.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(raw, wide.Low)), 16
+		}
+	}
+	return pq.Int64Value(v.Ints[row]), 8
+}
