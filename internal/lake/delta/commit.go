@@ -1,0 +1,218 @@
+package delta
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgerrcode"
+	"github.com/tidwall/gjson"
+
+	"github.com/pgsearch/pgsearch/internal/lake/delta/deltalog"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// rowTrackingDomain keeps the highest row id that has been given out.
+const rowTrackingDomain = "delta.rowTracking"
+
+// commitInfo is what a commit says about itself.
+type commitInfo struct {
+	InCommitTimestamp   int64             `json:"inCommitTimestamp,omitempty"`
+	Timestamp           int64             `json:"timestamp"`
+	Operation           string            `json:"operation"`
+	OperationParameters map[string]string `json:"operationParameters"`
+	ReadVersion         *int64            `json:"readVersion,omitempty"`
+	IsBlindAppend       bool              `json:"isBlindAppend"`
+	Tags                map[string]string `json:"tags,omitempty"`
+	EngineInfo          string            `json:"engineInfo"`
+	// TxnID makes the commit's text unlike any other's.
+	TxnID string `json:"txnId"`
+}
+
+// describe returns the first action of a commit. previousTime is the last in-commit timestamp.
+func (l *layout) describe(info commitInfo, previousTime int64) deltalog.Action {
+	info.Timestamp, info.EngineInfo, info.TxnID = time.Now().UnixMilli(), "pgsearch", uuid.NewString()
+	if info.OperationParameters = map[string]string{}; info.Operation == "WRITE" {
+		info.OperationParameters["mode"] = "Append"
+	}
+	if l.enabled(inCommitTimestamp, commitTimestampsProperty) {
+		info.InCommitTimestamp = max(info.Timestamp, previousTime+1)
+	}
+	if l.enabled(rowTracking, rowTrackingProperty) {
+		info.Tags = map[string]string{"delta.rowTracking.preserved": "true"}
+	}
+	text, _ := json.Marshal(info) // it has nothing that can fail
+	return deltalog.Action{CommitInfo: text}
+}
+
+// Commit makes the changes one new, durable version, and ends the transaction. Rows that others
+// added meanwhile are no conflict. A change to the schema, to the properties or to a file that the
+// transaction removes is, and gives SQLSTATE 40001.
+func (x *Txn) Commit(ctx context.Context) error {
+	defer x.Abort(ctx)
+	if _, err := x.Savepoint(ctx); err != nil {
+		return err
+	}
+	adds, removes := without(x.added, x.dropped), without(x.dropped, x.added)
+	if len(adds)+len(removes) == 0 {
+		return nil
+	}
+	// Until it is certain that they are not committed, the files must outlive the Abort.
+	written := x.added
+	x.added = without(x.added, adds)
+	version, err := x.publish(ctx, adds, removes)
+	if err != nil && !deltalog.IsUndecided(err) {
+		x.added = written
+		return err
+	}
+	for _, f := range adds {
+		x.table.uncommitted.Delete(f.entry.Location)
+	}
+	if err == nil && version%x.base.checkpointInterval() == 0 {
+		if err := x.table.checkpoint(ctx); err != nil {
+			slog.Warn("could not write a Delta checkpoint", "table", x.table.root, "error", err)
+		}
+	}
+	return err
+}
+
+// publish writes the next version, and tries again as long as rivals take it without a conflict.
+func (x *Txn) publish(ctx context.Context, adds, removes []liveFile) (version int64, err error) {
+	if err := x.table.committing.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer x.table.committing.Release(1)
+	for attempt := range maxCommitAttempts {
+		var rowIDs string
+		err := x.table.follow(ctx, func(now *view, state *deltalog.State) error {
+			version, rowIDs = state.Version+1, state.Domain(rowTrackingDomain)
+			return x.checkConflicts(now.layout, state, removes)
+		})
+		if err != nil {
+			return 0, err
+		}
+		actions, err := x.actions(ctx, version, rowIDs, adds, removes)
+		if err != nil {
+			return 0, err
+		}
+		if err := x.table.log.Commit(ctx, version, actions); !errors.Is(err, deltalog.ErrTaken) {
+			return version, err
+		}
+		time.Sleep(rand.N(min(time.Duration(attempt+1)*time.Millisecond, maxCommitPause)))
+	}
+	return 0, conflict("other writers took the next version %d times in a row", maxCommitAttempts)
+}
+
+func (x *Txn) checkConflicts(now *layout, state *deltalog.State, removes []liveFile) error {
+	switch then := x.base.layout; {
+	case now.metadata.ID != then.metadata.ID:
+		return conflict("the table was replaced")
+	case !sameMetadata(now.metadata, then.metadata):
+		return conflict("the table's schema or properties changed")
+	case fmt.Sprint(now.protocol) != fmt.Sprint(then.protocol):
+		return conflict("the table's protocol changed")
+	}
+	for _, f := range removes {
+		if !state.IsLive(f.entry) {
+			return conflict("another writer removed or changed %s", f.entry.Location)
+		}
+	}
+	return nil
+}
+
+// sameMetadata compares what bears on writing. One action may have been read from a checkpoint.
+func sameMetadata(a, b *deltalog.Metadata) bool {
+	return a == b || a.SchemaString == b.SchemaString &&
+		slices.Equal(a.PartitionColumns, b.PartitionColumns) && maps.Equal(a.Configuration, b.Configuration)
+}
+
+func conflict(format string, args ...any) error {
+	return pgerr.New(pgerrcode.SerializationFailure, "could not commit because of a concurrent change: "+format, args...).
+		WithHint("Nothing was changed. Run the statement or transaction again.")
+}
+
+// actions returns the commit for a version. rowIDs is the configuration of rowTrackingDomain.
+func (x *Txn) actions(ctx context.Context, version int64, rowIDs string, adds, removes []liveFile) ([]deltalog.Action, error) {
+	l := x.base.layout
+	info := commitInfo{Operation: "WRITE", ReadVersion: &x.base.snapshot.Version, IsBlindAppend: len(x.dropped) == 0}
+	if x.rearranges {
+		info.Operation = "OPTIMIZE"
+	} else if len(removes) > 0 {
+		info.Operation = "DELETE"
+	}
+	previousTime, err := x.previousCommitTime(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	actions := []deltalog.Action{l.describe(info, previousTime)}
+	now := time.Now().UnixMilli()
+	for _, f := range removes {
+		actions = append(actions, deltalog.Action{Remove: f.entry.Removal(now, !x.rearranges)})
+	}
+
+	tracksRows := l.supports(rowTracking) && !l.isSet("delta.rowTrackingSuspended", "true")
+	highestID := count(gjson.Get(rowIDs, "rowIdHighWaterMark"))
+	for _, f := range adds {
+		add := *f.entry.Add
+		if add.PartitionValues == nil {
+			add.PartitionValues = map[string]*string{}
+		}
+		if tracksRows {
+			add.BaseRowID, add.DefaultRowCommitVersion = new(highestID+1), &version
+			highestID += f.file.Rows
+		}
+		actions = append(actions, deltalog.Action{Add: &add})
+	}
+	if tracksRows && len(adds) > 0 {
+		mark := fmt.Sprintf(`{"rowIdHighWaterMark":%d}`, highestID)
+		actions = append(actions, deltalog.Action{Domain: &deltalog.Domain{Domain: rowTrackingDomain, Configuration: mark}})
+	}
+	return actions, nil
+}
+
+func (x *Txn) previousCommitTime(ctx context.Context, version int64) (int64, error) {
+	if !x.base.layout.enabled(inCommitTimestamp, commitTimestampsProperty) {
+		return 0, nil
+	}
+	previous, err := x.table.log.ReadCommit(ctx, version-1)
+	if err != nil {
+		return 0, err
+	}
+	return gjson.GetBytes(previous[0].CommitInfo, "inCommitTimestamp").Int(), nil
+}
+
+// checkpointInterval is Spark's default for a small table. A checkpoint costs time in proportion
+// to the table, so a large one gets delta-rs's.
+func (v *view) checkpointInterval() int64 {
+	const large = 1000
+	interval := 10
+	if len(v.entries) >= large {
+		interval = 100
+	}
+	return int64(cmp.Or(max(v.layout.integer(checkpointIntervalProperty, 0), 0), interval))
+}
+
+// checkpoint writes a checkpoint of the newest version.
+func (t *Table) checkpoint(ctx context.Context) error {
+	var version int64
+	var actions []deltalog.Action
+	err := t.follow(ctx, func(now *view, state *deltalog.State) error {
+		// Checkpoints are optional, so one in a form that pgsearch does not write is left to others.
+		if l := now.layout; !l.isSet("delta.checkpoint.writeStatsAsStruct", "true") && !l.isSet("delta.checkpoint.writeStatsAsJson", "false") {
+			version, actions = state.Version, state.Actions()
+		}
+		return now.layout.checkWritable()
+	})
+	if err != nil || actions == nil {
+		return err
+	}
+	return t.log.WriteCheckpoint(ctx, version, actions)
+}

@@ -1,0 +1,46 @@
+package deltalog
+
+import (
+	"context"
+
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// ReadBatches visits all rows of a Parquet file in order, up to size at a time, with the position
+// of each batch's first. A batch is valid only during its visit.
+func ReadBatches(ctx context.Context, file *parquet.File, fields []schema.Field, size int64, visit func(first int64, batch *schema.Batch) error) error {
+	columns := make([]*parquet.Column, len(fields))
+	batch := &schema.Batch{Columns: make([]*schema.Vector, len(fields))}
+	for i, field := range fields {
+		column, err := file.Column(field)
+		if err != nil {
+			return err
+		}
+		defer column.Close()
+		columns[i], batch.Columns[i] = column, schema.NewVector(field.Type)
+	}
+	for _, group := range file.RowGroups() {
+		for _, column := range columns {
+			if err := column.Prefetch(ctx, []parquet.RowRange{group}); err != nil {
+				return err
+			}
+		}
+		for first := group.Start; first < group.End; first += size {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			rows := parquet.RowRange{Start: first, End: min(first+size, group.End)}
+			for i, column := range columns {
+				if err := column.Read(ctx, rows, batch.Columns[i]); err != nil {
+					return err
+				}
+			}
+			batch.Len = int(rows.End - first)
+			if err := visit(first, batch); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

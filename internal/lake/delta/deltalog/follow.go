@@ -1,0 +1,150 @@
+package deltalog
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// Mark is the place in a log up to which a State was read. It remembers how the file of that
+// version looked: a table that was written anew has another file there or none, whatever its
+// number of versions, and so has a log that was cleaned past the version.
+type Mark struct {
+	version  int64
+	location string
+	info     store.Info
+	// next is the location of the next commit.
+	next string
+	// probedAt is the time of change that the log's folder had when it was last found gapless.
+	probedAt atomic.Int64
+}
+
+func (l *Log) mark(ctx context.Context, version int64, name string) (*Mark, error) {
+	location := store.Join(l.folder, name)
+	info, err := l.store.Stat(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return &Mark{version: version, location: location, info: info, next: l.commitLocation(version + 1)}, nil
+}
+
+func (l *Log) intact(ctx context.Context, m *Mark) (bool, error) {
+	info, err := l.store.Stat(ctx, m.location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && info.Size == m.info.Size && info.Modified.Equal(m.info.Modified) && info.Tag == m.info.Tag, err
+}
+
+func (l *Log) has(ctx context.Context, location string) (bool, error) {
+	_, err := l.store.Stat(ctx, location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// IsCurrent reports whether the log still ends at the mark. It costs three calls of stat on local
+// disk, and two simultaneous requests elsewhere.
+func (l *Log) IsCurrent(ctx context.Context, m *Mark) (bool, error) {
+	if !store.IsRemote(l.root) {
+		if later, err := l.has(ctx, m.next); later || err != nil {
+			return false, err
+		}
+		return l.endsAt(ctx, m)
+	}
+	var later bool
+	var probe errgroup.Group
+	probe.Go(func() (err error) {
+		defer pgerr.Recover(&err)
+		later, err = l.has(ctx, m.next)
+		return err
+	})
+	intact, err := l.intact(ctx, m)
+	if probeErr := probe.Wait(); probeErr != nil {
+		return false, probeErr
+	}
+	return intact && !later, err
+}
+
+// endsAt reports whether the mark is the log's end, given that the next commit was just missing.
+func (l *Log) endsAt(ctx context.Context, m *Mark) (bool, error) {
+	if intact, err := l.intact(ctx, m); !intact || store.IsRemote(l.root) {
+		return intact, err
+	}
+	folder, err := l.store.Stat(ctx, l.folder)
+	if err != nil || folder.Modified.UnixNano() == m.probedAt.Load() {
+		return err == nil, err
+	}
+	for version := m.version + 2; version <= m.version+gapLookahead; version++ {
+		if later, err := l.has(ctx, l.commitLocation(version)); later || err != nil {
+			return false, err
+		}
+	}
+	m.probedAt.Store(folder.Modified.UnixNano())
+	return true, nil
+}
+
+// Advance brings a state that was read up to the mark to the log's end, and returns it. If the log
+// does not continue that state it returns another. After an error the state may be half changed,
+// unless it is returned with its mark.
+func (l *Log) Advance(ctx context.Context, state *State, from *Mark) (*State, *Mark, error) {
+	// A cancelled statement must not cost every other one a replay of the whole log, so the state
+	// is changed only once all has been read.
+	var commits [][]Action
+	end := from
+	for {
+		next, err := l.mark(ctx, end.version+1, commitName(end.version+1))
+		if errors.Is(err, fs.ErrNotExist) {
+			break
+		} else if err != nil {
+			return state, from, err
+		}
+		actions, err := l.readJSON(ctx, end.next)
+		if errors.Is(err, fs.ErrNotExist) || len(commits) == maxAdvance {
+			return l.Load(ctx)
+		} else if err != nil {
+			return l.afterFailure(ctx, state, from, err)
+		}
+		commits, end = append(commits, actions), next
+	}
+	if continues, err := l.continues(ctx, from, end); err != nil {
+		return state, from, err
+	} else if !continues {
+		return l.Load(ctx)
+	}
+	for _, actions := range commits {
+		if state.apply(actions) != nil {
+			return l.Load(ctx)
+		}
+		state.Version++
+	}
+	return state, end, nil
+}
+
+// afterFailure handles a commit that cannot be read. A later checkpoint may make up for damage.
+func (l *Log) afterFailure(ctx context.Context, state *State, at *Mark, err error) (*State, *Mark, error) {
+	if isDamage(err) {
+		return l.Load(ctx)
+	}
+	return state, at, err
+}
+
+// continues reports whether the commits up to end belong to the table that was read up to from,
+// and are all that it has.
+func (l *Log) continues(ctx context.Context, from, end *Mark) (bool, error) {
+	if intact, err := l.intact(ctx, from); !intact || store.IsRemote(l.root) {
+		return intact, err
+	}
+	ends, err := l.endsAt(ctx, end)
+	if ends || err != nil {
+		return ends, err
+	}
+	return l.has(ctx, end.next) // a busy writer has gone on, which is no gap
+}

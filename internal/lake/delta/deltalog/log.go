@@ -1,0 +1,143 @@
+package deltalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/jackc/pgerrcode"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// Log is the log of the table at one location. It is safe for concurrent use.
+type Log struct {
+	store   store.Store
+	footers *parquet.Cache
+	root    string
+	folder  string
+}
+
+// New returns the log of the table in the folder root. It does no I/O.
+func New(s store.Store, footers *parquet.Cache, root string) *Log {
+	return &Log{store: s, footers: footers, root: root, folder: store.Join(root, Folder)}
+}
+
+func (l *Log) commitLocation(version int64) string { return store.Join(l.folder, commitName(version)) }
+
+// Exists reports whether the log has any version.
+func (l *Log) Exists(ctx context.Context) (bool, error) {
+	found, err := l.list(ctx)
+	return err == nil && found.newest >= 0, err
+}
+
+// Load reads the newest state. If there is no table, the error is fs.ErrNotExist.
+func (l *Log) Load(ctx context.Context) (*State, *Mark, error) {
+	for range loadAttempts {
+		found, err := l.list(ctx)
+		if err != nil {
+			return nil, nil, err
+		} else if found.newest < 0 {
+			return nil, nil, pgerr.New(pgerrcode.UndefinedTable, "no Delta log in %s: %w", l.root, fs.ErrNotExist)
+		}
+		mark, err := l.mark(ctx, found.newest, found.newestName)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, nil, err
+		}
+		state, replayErr := l.replay(ctx, found)
+		switch intact, err := l.intact(ctx, mark); {
+		case err != nil:
+			return nil, nil, err
+		case intact:
+			return state, mark, replayErr
+		}
+	}
+	return nil, nil, pgerr.New(pgerrcode.SerializationFailure, "the Delta log in %s keeps being replaced while it is read", l.root)
+}
+
+// replay starts from the newest checkpoint that can be read, or else from version 0. If nothing
+// works it reports what was wrong with the first choice.
+func (l *Log) replay(ctx context.Context, found listing) (*State, error) {
+	var first error
+	for _, start := range append(found.checkpoints, checkpoint{version: -1}) {
+		state, err := l.replayFrom(ctx, start, found.newest)
+		if !isDamage(err) {
+			return state, err
+		} else if first == nil {
+			first = err
+		}
+	}
+	return nil, first
+}
+
+func (l *Log) replayFrom(ctx context.Context, start checkpoint, newest int64) (*State, error) {
+	state := newState(l.root)
+	if err := l.readCheckpoint(ctx, start, state); err != nil {
+		return nil, err
+	}
+	for state.Version < newest {
+		if err := l.applyCommits(ctx, state, min(newest-state.Version, parallelReads)); err != nil {
+			return nil, err
+		}
+	}
+	if state.Protocol == nil || state.Metadata == nil {
+		return nil, Damaged("the Delta log in %s lacks a protocol or metaData action", l.root)
+	}
+	return state, nil
+}
+
+// applyCommits plays the next count commits. It asks for them by name, since a listing that was
+// taken during commits can show gaps that are not there.
+func (l *Log) applyCommits(ctx context.Context, state *State, count int64) error {
+	commits, failures := make([][]Action, count), make([]error, count)
+	var readers errgroup.Group
+	for i := range count {
+		version := state.Version + 1 + i
+		readers.Go(func() (err error) {
+			defer pgerr.Recover(&err)
+			commits[i], failures[i] = l.ReadCommit(ctx, version)
+			return nil
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return err
+	}
+	for i, actions := range commits {
+		if failures[i] != nil {
+			return failures[i]
+		}
+		if err := state.apply(actions); err != nil {
+			return fmt.Errorf("%s: %w", l.commitLocation(state.Version+1), err)
+		}
+		state.Version++
+	}
+	return ctx.Err()
+}
+
+// ReadCommit returns the actions of a version that must exist.
+func (l *Log) ReadCommit(ctx context.Context, version int64) ([]Action, error) {
+	actions, err := l.readJSON(ctx, l.commitLocation(version))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, Damaged("the Delta log has a gap: version %d is missing from %s", version, l.folder).
+			WithHint("Restore the file %s, or a checkpoint of a later version.", commitName(version))
+	}
+	return actions, err
+}
+
+func (l *Log) readJSON(ctx context.Context, location string) ([]Action, error) {
+	data, err := l.store.ReadFile(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	actions, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", location, err)
+	}
+	return actions, nil
+}

@@ -1,0 +1,147 @@
+package deltalog
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// State is the outcome of a table's actions up to a version. It is not safe for concurrent use,
+// but the actions and Files that it hands out never change.
+type State struct {
+	Version  int64
+	Protocol *Protocol
+	Metadata *Metadata
+
+	root string
+	live map[string]*File
+	// order has the live files, oldest first, among some that are no longer.
+	order      []*File
+	tombstones map[logicalFile]*Remove
+	txns       map[string]*Txn
+	domains    map[string]*Domain
+}
+
+// File is a live data file.
+type File struct {
+	*Add
+	Location string
+
+	dead bool
+}
+
+// logicalFile is what an Add and a Remove must share to cancel each other.
+type logicalFile struct{ location, vector string }
+
+func newState(root string) *State {
+	return &State{
+		Version: -1, root: root,
+		live: map[string]*File{}, tombstones: map[logicalFile]*Remove{},
+		txns: map[string]*Txn{}, domains: map[string]*Domain{},
+	}
+}
+
+// apply plays actions of one version, whose order means nothing. After an error the state is
+// of no use.
+func (s *State) apply(actions []Action) (err error) {
+	for _, action := range actions {
+		switch {
+		case action.Add != nil:
+			err = s.add(action.Add)
+		case action.Remove != nil:
+			err = s.remove(action.Remove)
+		case action.Protocol != nil:
+			s.Protocol = action.Protocol
+		case action.Metadata != nil:
+			s.Metadata = action.Metadata
+		case action.Txn != nil:
+			s.txns[action.Txn.AppID] = action.Txn
+		case action.Domain != nil && action.Domain.Removed:
+			delete(s.domains, action.Domain.Domain)
+		case action.Domain != nil:
+			s.domains[action.Domain.Domain] = action.Domain
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *State) add(add *Add) error {
+	location, err := Resolve(s.root, add.Path)
+	if err != nil {
+		return err
+	}
+	if len(add.PartitionValues) == 0 {
+		add.PartitionValues = nil // an empty map for each file adds up
+	}
+	if replaced := s.live[location]; replaced != nil {
+		replaced.dead = true
+	}
+	file := &File{Add: add, Location: location}
+	s.live[location] = file
+	s.order = append(s.order, file)
+	delete(s.tombstones, logicalFile{location, add.DeletionVector.ID()})
+	return nil
+}
+
+func (s *State) remove(remove *Remove) error {
+	location, err := Resolve(s.root, remove.Path)
+	if err != nil {
+		return err
+	}
+	vector := remove.DeletionVector.ID()
+	if file := s.live[location]; file != nil && file.DeletionVector.ID() == vector {
+		file.dead = true
+		delete(s.live, location)
+	}
+	s.tombstones[logicalFile{location, vector}] = remove
+	return nil
+}
+
+// Files returns the live files in the order in which they were added.
+func (s *State) Files() []*File {
+	s.order = slices.DeleteFunc(s.order, func(f *File) bool { return f.dead })
+	return slices.Clone(s.order)
+}
+
+// IsLive reports whether the table still has the file, with the same rows deleted.
+func (s *State) IsLive(f *File) bool {
+	now := s.live[f.Location]
+	return now != nil && now.DeletionVector.ID() == f.DeletionVector.ID()
+}
+
+// Tombstones returns the removals that have not expired, in no order.
+func (s *State) Tombstones() []*Remove { return slices.Collect(maps.Values(s.tombstones)) }
+
+// ExpireTombstones forgets the files that were removed before cutoff, or at an unknown time.
+func (s *State) ExpireTombstones(cutoff time.Time) {
+	maps.DeleteFunc(s.tombstones, func(_ logicalFile, r *Remove) bool { return r.DeletionTimestamp <= cutoff.UnixMilli() })
+}
+
+// Domain returns the configuration of a metadata domain, or "".
+func (s *State) Domain(name string) string {
+	if domain := s.domains[name]; domain != nil {
+		return domain.Configuration
+	}
+	return ""
+}
+
+// Actions returns what a checkpoint of the state must hold.
+func (s *State) Actions() []Action {
+	actions := []Action{{Protocol: s.Protocol}, {Metadata: s.Metadata}}
+	for _, txn := range s.txns {
+		actions = append(actions, Action{Txn: txn})
+	}
+	for _, domain := range s.domains {
+		actions = append(actions, Action{Domain: domain})
+	}
+	for _, file := range s.Files() {
+		actions = append(actions, Action{Add: file.Add})
+	}
+	for _, remove := range s.tombstones {
+		actions = append(actions, Action{Remove: remove})
+	}
+	return actions
+}

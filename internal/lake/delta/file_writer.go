@@ -1,0 +1,120 @@
+package delta
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/pgsearch/pgsearch/internal/lake/delta/deltalog"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// fileWriter writes rows of one partition to data files of the table's target size, and adds each
+// finished file to its transaction.
+type fileWriter struct {
+	txn       *Txn
+	partition map[string]*string
+	// fields has the table's stored columns, and after them any that keep row ids.
+	fields []schema.Field
+
+	open *dataFile
+}
+
+// dataFile is a file that is being written.
+type dataFile struct {
+	path    string
+	target  store.Writer
+	counter countingWriter
+	parquet *parquet.Writer
+	stats   *statsCollector
+	// interrupt ends an upload. A file outlives the statement that began it, and so its context.
+	interrupt context.CancelFunc
+}
+
+type countingWriter struct {
+	io.Writer
+	written int64
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.written += int64(n)
+	return n, err
+}
+
+func (w *fileWriter) write(ctx context.Context, batch *schema.Batch) error {
+	if err := ctx.Err(); err != nil || batch.Len == 0 {
+		return err
+	}
+	if w.open == nil {
+		if err := w.start(ctx); err != nil {
+			return err
+		}
+	}
+	defer context.AfterFunc(ctx, w.open.interrupt)()
+	w.open.stats.add(batch)
+	if err := w.open.parquet.Write(batch); err != nil {
+		return err
+	}
+	if w.open.parquet.Size() >= w.txn.base.layout.fileSize() {
+		return w.finish(ctx)
+	}
+	return nil
+}
+
+func (w *fileWriter) start(ctx context.Context) (err error) {
+	l, table := w.txn.base.layout, w.txn.table
+	f := &dataFile{path: l.partitionFolder(w.partition) + "part-" + uuid.NewString() + ".zstd.parquet", stats: newStatsCollector(l)}
+	ctx, f.interrupt = context.WithCancel(context.WithoutCancel(ctx))
+	if f.target, err = table.store.Create(ctx, store.Join(table.root, f.path), store.Replace); err != nil {
+		f.interrupt()
+		return err
+	}
+	w.open, f.counter.Writer = f, f.target
+	f.parquet, err = parquet.NewWriter(&f.counter, w.fields)
+	return err
+}
+
+// finish ends the open file, if there is one.
+func (w *fileWriter) finish(ctx context.Context) error {
+	f, x := w.open, w.txn
+	if f == nil {
+		return nil
+	}
+	defer w.abort()
+	defer context.AfterFunc(ctx, f.interrupt)()
+	if err := f.parquet.Close(); err != nil {
+		return err
+	}
+	stats, err := f.stats.encode()
+	if err != nil {
+		return err
+	}
+	entry := &deltalog.File{Location: store.Join(x.table.root, f.path), Add: &deltalog.Add{
+		Path:            strings.ReplaceAll(f.path, "%", "%25"), // the only character in it that a URI cannot have
+		PartitionValues: w.partition, Size: f.counter.written, ModificationTime: time.Now().UnixMilli(),
+		DataChange: !x.rearranges, Stats: stats,
+	}}
+	file, err := x.table.fileOf(x.base.layout, entry, partitionCache{})
+	if err != nil {
+		return err
+	}
+	// It is added first, so that a rollback also deletes a file that was stored despite an error.
+	x.table.uncommitted.Store(entry.Location, true)
+	x.added = append(x.added, liveFile{entry, file})
+	return f.target.Commit()
+}
+
+// abort discards the open file, if there is one.
+func (w *fileWriter) abort() {
+	if w.open != nil {
+		w.open.interrupt()
+		w.open.target.Abort()
+		w.open = nil
+	}
+}

@@ -1,0 +1,39 @@
+package delta
+
+import "time"
+
+const (
+	// maxTypeDepth bounds the recursion over a schema. Real ones nest a few levels deep.
+	maxTypeDepth = 64
+	// maxStatsBytes is the longest statistics text that is looked at; it is scanned for each column.
+	maxStatsBytes = 1 << 20
+	// maxDecimalExponent keeps a number such as 1e999999999 in the log from being expanded.
+	maxDecimalExponent = 100
+	// tombstoneSweepInterval is how often the removals that no longer matter are forgotten.
+	tombstoneSweepInterval = time.Hour
+
+	// defaultFileSize is where a new data file is ended: large enough that its footer and its entry
+	// in the log cost little, small enough to index and to rewrite within seconds.
+	defaultFileSize = 128 << 20
+	// minFileSize keeps a mistaken delta.targetFileSize from making a file of every few rows.
+	minFileSize = 16 << 10
+	// maxOpenFiles bounds the partitions that one transaction writes at once, since each holds a
+	// row group in memory.
+	maxOpenFiles = 4
+	// maxWaitingBytes bounds the rows that wait in memory for their partition to get an open file.
+	maxWaitingBytes = 64 << 20
+	// maxSortBytes is the window within which OPTIMIZE puts rows in order of time.
+	maxSortBytes = 64 << 20
+	// copyBatch is how many rows a rewrite reads or writes at a time.
+	copyBatch = 2048
+	// maxFolderName keeps a partition's folder within the 255 bytes that file systems allow.
+	maxFolderName = 200
+	// statsPrefix is how many characters of a string go into statistics, as in Spark.
+	statsPrefix = 32
+	// discardTimeout bounds how long a rollback tries to delete its files.
+	discardTimeout = 30 * time.Second
+	// maxCommitAttempts bounds the versions that one commit may lose to other processes.
+	maxCommitAttempts = 200
+	// maxCommitPause is the longest random wait after losing one.
+	maxCommitPause = 100 * time.Millisecond
+)

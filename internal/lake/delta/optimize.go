@@ -1,0 +1,159 @@
+package delta
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// OptimizeResult counts the files that Optimize replaced, and those that took their place.
+type OptimizeResult struct {
+	FilesRemoved, FilesAdded int
+	BytesRemoved, BytesAdded int64
+}
+
+// Optimize merges the small files of each partition, in order of the table's first timestamp
+// column, and rewrites those that have deletion vectors. It makes one commit, or none.
+func (t *Table) Optimize(ctx context.Context) (OptimizeResult, error) {
+	x, err := t.Begin(ctx)
+	if err != nil {
+		return OptimizeResult{}, err
+	}
+	defer x.Abort(ctx)
+	x.rearranges = true
+	l := x.base.layout
+	partitions := map[string][]liveFile{}
+	for _, f := range x.liveFiles() {
+		// Another engine has put the rows of a clustered file in an order of its own.
+		if (f.entry.Size < l.fileSize()/2 || f.file.Deletes != nil) && f.entry.ClusteringProvider == "" {
+			key := l.partitionKey(f.entry.PartitionValues)
+			partitions[key] = append(partitions[key], f)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(partitions)) {
+		if files := partitions[key]; len(files) > 1 || files[0].file.Deletes != nil {
+			if err := x.merge(ctx, files); err != nil {
+				return OptimizeResult{}, err
+			}
+		}
+	}
+	result := OptimizeResult{len(x.dropped), len(x.added), totalSize(x.dropped), totalSize(x.added)}
+	if err := x.Commit(ctx); err != nil {
+		return OptimizeResult{}, err
+	}
+	return result, nil
+}
+
+func totalSize(files []liveFile) (size int64) {
+	for _, f := range files {
+		size += f.entry.Size
+	}
+	return size
+}
+
+// merge replaces files of one partition.
+func (x *Txn) merge(ctx context.Context, files []liveFile) error {
+	merged, err := x.rewriter(files[0])
+	if err != nil {
+		return err
+	}
+	defer merged.abort()
+	l := x.base.layout
+	sorter := timeSorter{maxBytes: maxSortBytes, emit: func(batch *schema.Batch) error { return merged.write(ctx, batch) }}
+	sorter.column = slices.IndexFunc(l.storedColumns, func(column int) bool {
+		kind := l.fields[column].Type.Kind
+		return kind == schema.Timestamp || kind == schema.TimestampNTZ
+	})
+	if sorter.column >= 0 {
+		column := l.storedColumns[sorter.column]
+		slices.SortStableFunc(files, func(a, b liveFile) int { return cmp.Compare(a.earliest(column), b.earliest(column)) })
+	}
+	for _, f := range files {
+		deleted, err := deletedRows(ctx, f.file)
+		if err != nil {
+			return err
+		}
+		if err := x.copyRows(ctx, f, deleted, sorter.add); err != nil {
+			return err
+		}
+		x.dropped = append(x.dropped, f)
+	}
+	if err := sorter.release(0); err != nil {
+		return err
+	}
+	return merged.finish(ctx)
+}
+
+// earliest returns the lower bound of a timestamp column, or else the time of writing.
+func (f liveFile) earliest(column int) int64 {
+	if f.file.Statistics != nil {
+		if low, known := f.file.Statistics.Bounds(column).Min.(int64); known {
+			return low
+		}
+	}
+	return f.entry.ModificationTime * 1000
+}
+
+// timeSorter orders rows within a sliding window: when it is full, the earlier half leaves. Rows
+// that come roughly in order, as those of files sorted by their first time do, leave wholly so.
+type timeSorter struct {
+	// column is the timestamp's place in batches. If it is -1, rows pass straight through.
+	column   int
+	maxBytes int
+	emit     func(*schema.Batch) error
+	window   *schema.Batch
+}
+
+func (s *timeSorter) add(batch *schema.Batch) error {
+	if s.column < 0 {
+		return s.emit(batch)
+	}
+	if s.window == nil {
+		s.window = emptyLike(batch)
+	}
+	for row := range batch.Len {
+		appendRow(s.window, batch, row)
+	}
+	if batchBytes(s.window) > s.maxBytes {
+		return s.release(s.window.Len / 2)
+	}
+	return nil
+}
+
+// release emits all but the latest keep rows. Rows without a time count as the earliest.
+func (s *timeSorter) release(keep int) error {
+	if s.window == nil {
+		return nil
+	}
+	type timedRow struct {
+		time int64
+		row  int
+	}
+	times, order := s.window.Columns[s.column], make([]timedRow, s.window.Len)
+	for row := range order {
+		if order[row] = (timedRow{times.Ints[row], row}); times.IsNull(row) {
+			order[row].time = math.MinInt64
+		}
+	}
+	slices.SortFunc(order, func(a, b timedRow) int { return cmp.Or(cmp.Compare(a.time, b.time), a.row-b.row) })
+
+	batch := emptyLike(s.window)
+	for chunk := range slices.Chunk(order[:len(order)-keep], copyBatch) {
+		for _, item := range chunk {
+			appendRow(batch, s.window, item.row)
+		}
+		if err := s.emit(batch); err != nil {
+			return err
+		}
+		reset(batch)
+	}
+	for _, item := range order[len(order)-keep:] {
+		appendRow(batch, s.window, item.row)
+	}
+	s.window = batch
+	return nil
+}

@@ -1,0 +1,182 @@
+// Package delta reads and writes Delta Lake tables.
+package delta
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/delta/deletion"
+	"github.com/pgsearch/pgsearch/internal/lake/delta/deltalog"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+)
+
+// Table is a Delta table. It implements lake.Table. A process should have one for a location, so
+// that its commits take turns instead of racing.
+type Table struct {
+	store   store.Store
+	footers *parquet.Cache
+	root    string
+	log     *deltalog.Log
+
+	current atomic.Pointer[view]
+	// following is held to use state, and to replace current.
+	following *semaphore.Weighted
+	state     *deltalog.State
+	expiredAt time.Time
+
+	// committing serves this process's commits in the order in which they come.
+	committing *semaphore.Weighted
+	// uncommitted has the locations of open transactions' files, which Vacuum must spare.
+	uncommitted sync.Map
+}
+
+// view is one version of the table. It never changes.
+type view struct {
+	mark *deltalog.Mark
+	// refusal, if set, says why this version cannot be read. Only mark is set beside it.
+	refusal  error
+	layout   *layout
+	snapshot *lake.Snapshot
+	// entries has the log's record of each of the snapshot's files.
+	entries []*deltalog.File
+}
+
+// Open returns the table in a folder. It does no I/O.
+func Open(s store.Store, footers *parquet.Cache, location string) *Table {
+	root := deltalog.Canonical(location)
+	return &Table{
+		store: s, footers: footers, root: root, log: deltalog.New(s, footers, root),
+		following: semaphore.NewWeighted(1), committing: semaphore.NewWeighted(1),
+	}
+}
+
+// Snapshot implements lake.Table.
+func (t *Table) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
+	v, err := t.newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return v.snapshot, nil
+}
+
+func (t *Table) newest(ctx context.Context) (*view, error) {
+	v := t.current.Load()
+	if v != nil {
+		if isCurrent, err := t.log.IsCurrent(ctx, v.mark); err != nil {
+			return nil, err
+		} else if isCurrent {
+			return v, v.refusal
+		}
+	}
+	err := t.follow(ctx, func(newest *view, _ *deltalog.State) error {
+		v = newest
+		return nil
+	})
+	return v, err
+}
+
+// follow reads the log to its end, and lends the state to use.
+func (t *Table) follow(ctx context.Context, use func(*view, *deltalog.State) error) (err error) {
+	if err := t.following.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer t.following.Release(1)
+
+	v := t.current.Load()
+	var mark *deltalog.Mark
+	if state := t.state; state == nil {
+		t.state, mark, err = t.log.Load(ctx)
+	} else {
+		t.state = nil // in case of a panic halfway
+		t.state, mark, err = t.log.Advance(ctx, state, v.mark)
+	}
+	if t.state == nil {
+		t.current.Store(nil)
+	}
+	if err != nil {
+		return err
+	}
+	if v == nil || v.mark != mark {
+		state := t.state
+		t.state = nil
+		v = t.viewOf(state, mark, v)
+		t.current.Store(v)
+		t.state = state
+	}
+	if v.refusal != nil {
+		return v.refusal
+	}
+	if now := time.Now(); now.Sub(t.expiredAt) > tombstoneSweepInterval {
+		t.expiredAt = now
+		if retention, err := v.layout.duration(fileRetentionProperty, defaultFileRetention); err == nil {
+			t.state.ExpireTombstones(now.Add(-retention))
+		}
+	}
+	return use(v, t.state)
+}
+
+// viewOf presents a state, with all that it can share with the previous view, which may be nil.
+func (t *Table) viewOf(state *deltalog.State, mark *deltalog.Mark, previous *view) *view {
+	v := &view{mark: mark, entries: state.Files()}
+	if previous != nil && previous.refusal == nil && previous.layout.describes(state) {
+		v.layout = previous.layout
+	} else {
+		var err error
+		if v.layout, err = newLayout(state.Protocol, state.Metadata); err != nil {
+			return &view{mark: mark, refusal: err}
+		}
+		previous = new(view)
+	}
+	v.snapshot = &lake.Snapshot{
+		TableID: state.Metadata.ID, Location: t.root, Version: state.Version,
+		Fields: v.layout.fields, Files: make([]*lake.File, len(v.entries)), Store: t.store,
+	}
+	// Files keep their order and new ones come last, so one pass finds those that stay.
+	partitions := partitionCache{}
+	old := 0
+	for i, entry := range v.entries {
+		for old < len(previous.entries) && previous.entries[old] != entry {
+			old++
+		}
+		if old < len(previous.entries) {
+			v.snapshot.Files[i] = previous.snapshot.Files[old]
+			continue
+		}
+		var err error
+		if v.snapshot.Files[i], err = t.fileOf(v.layout, entry, partitions); err != nil {
+			return &view{mark: mark, refusal: err}
+		}
+	}
+	return v
+}
+
+func (t *Table) fileOf(l *layout, entry *deltalog.File, partitions partitionCache) (*lake.File, error) {
+	partition, err := partitions.parse(l, entry.PartitionValues)
+	if err != nil {
+		return nil, deltalog.Damaged("the log entry of %s: %w", entry.Location, err)
+	}
+	file := &lake.File{Location: entry.Location, Size: entry.Size, Identity: identityOf(entry.Add), Rows: -1, Partition: partition}
+	if stats := newStatistics(l, entry.Stats); stats != nil {
+		file.Statistics, file.Rows = stats, stats.rows
+	}
+	if entry.DeletionVector != nil {
+		file.Deletes = deletion.Of(t.store, t.root, entry)
+	}
+	return file, nil
+}
+
+// identityOf uses what writers copy when they add a file again, with another deletion vector or in
+// a RESTORE. The protocol forbids reusing a path; the size and time guard against those that do.
+func identityOf(add *deltalog.Add) string {
+	path, _ := url.PathUnescape(add.Path) // the log has checked it
+	return strings.Join([]string{path, strconv.FormatInt(add.Size, 10), strconv.FormatInt(add.ModificationTime, 10)}, "|")
+}
