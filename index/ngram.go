@@ -71,7 +71,7 @@ func newGrammer(size int) *grammer {
 	return g
 }
 
-func (g *grammer) add(set *slotSet, value []byte) {
+func (g *grammer) add(into *collector, value []byte) {
 	start := len(g.coded)
 	if !g.recode(value) {
 		g.coded = g.coded[:start]
@@ -79,7 +79,7 @@ func (g *grammer) add(set *slotSet, value []byte) {
 		g.recode(g.folded)
 	}
 	if len(g.coded) >= gramBatch/2 {
-		g.flush(set)
+		g.flush(into)
 	}
 }
 
@@ -101,9 +101,9 @@ func recodePortable(coded, text []byte) (ascii bool) {
 	return seen < utf8.RuneSelf
 }
 
-func (g *grammer) flush(set *slotSet) {
+func (g *grammer) flush(into *collector) {
 	for start := 0; start < len(g.coded); start += gramBatch {
-		set.add(g.hash(start, min(start+gramBatch, len(g.coded))))
+		into.add(g.hash(start, min(start+gramBatch, len(g.coded))))
 	}
 	g.coded = g.coded[:0]
 }

@@ -176,8 +176,8 @@ func transpose(square *[64]uint64) {
 
 func swapQuarters(square *[64]uint64, size uint, low uint64) {
 	for i := uint(0); i < 64; i = (i + size + 1) &^ size {
-		swapped := (square[i]>>size ^ square[(i+size)%64]) & low
-		square[i] ^= swapped << size
-		square[(i+size)%64] ^= swapped
+		a, b := square[i], square[(i+size)%64]
+		swapped := (a>>size ^ b) & low
+		square[i], square[(i+size)%64] = a^swapped<<size, b^swapped
 	}
 }

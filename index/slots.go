@@ -1,10 +1,6 @@
 package index
 
-import (
-	"math/bits"
-
-	"github.com/zeebo/xxh3"
-)
+import "github.com/zeebo/xxh3"
 
 // A tokenizer hashes each key of a text to a slot. Keys with a digit are identifiers, and the rest
 // are vocabulary. A page of logs has a few thousand keys of vocabulary, and a phrase brings few
@@ -21,9 +17,9 @@ const (
 
 // tokenizer cuts text into keys. It belongs to one goroutine.
 type tokenizer interface {
-	// add sets the slots of a value's keys, at the latest by the next flush.
-	add(set *slotSet, value []byte)
-	flush(set *slotSet)
+	// add collects the slots of a value's keys, at the latest by the next flush.
+	add(into *collector, value []byte)
+	flush(into *collector)
 	// required returns slots that every value containing the folded text sets.
 	required(text string, startsWord, endsWord bool) []uint32
 	// tooShort says what text it cannot help with.
@@ -35,41 +31,6 @@ func newTokenizer(o Options) tokenizer {
 		return &splitter{minLength: o.MinTokenLength}
 	}
 	return newGrammer(o.NgramSize)
-}
-
-// slotSet has a bit for each slot. It fits a core's cache.
-type slotSet [noSlot/64 + 1]uint64
-
-func (s *slotSet) add(slots []uint32) {
-	// Eight slots are loaded before any is set. Where speculative store bypass is off, as in many
-	// virtual machines, each load would otherwise wait for the store before it.
-	for ; len(slots) >= 8; slots = slots[8:] {
-		a, b, c, d, e, f, g, h := slots[0], slots[1], slots[2], slots[3], slots[4], slots[5], slots[6], slots[7]
-		s.set(a)
-		s.set(b)
-		s.set(c)
-		s.set(d)
-		s.set(e)
-		s.set(f)
-		s.set(g)
-		s.set(h)
-	}
-	for _, slot := range slots {
-		s.set(slot)
-	}
-}
-
-func (s *slotSet) set(slot uint32) { s[slot/64] |= 1 << (slot % 64) }
-
-func (s *slotSet) identifiers() []uint64 { return s[:firstVocabularySlot/64] }
-
-func (s *slotSet) vocabulary() []uint64 { return s[firstVocabularySlot/64 : noSlot/64] }
-
-func countBits(words []uint64) (count int) {
-	for _, word := range words {
-		count += bits.OnesCount64(word)
-	}
-	return count
 }
 
 // appendSlots spreads one key over several slots, for keys that must be precise on their own.

@@ -145,3 +145,47 @@ step:
 	JLT  step
 	VZEROUPPER
 	RET
+
+// func packFlagsAVX2(set *slotSet, flags *slotFlags, words int)
+TEXT ·packFlagsAVX2(SB), NOSPLIT, $0-24
+	MOVQ  set+0(FP), DI
+	MOVQ  flags+8(FP), SI
+	MOVQ  words+16(FP), CX
+	VPXOR Y7, Y7, Y7
+
+step:
+	VMOVDQU   (SI), Y0
+	VMOVDQU   32(SI), Y1
+	VMOVDQU   Y7, (SI)
+	VMOVDQU   Y7, 32(SI)
+	VPMOVMSKB Y0, AX
+	VPMOVMSKB Y1, BX
+	ORL       AX, (DI)
+	ORL       BX, 4(DI)
+	ADDQ      $64, SI
+	ADDQ      $8, DI
+	DECQ      CX
+	JGT       step
+	VZEROUPPER
+	RET
+
+// func setFlagsBy4(flags *slotFlags, slots *uint32, count int)
+TEXT ·setFlagsBy4(SB), NOSPLIT, $0-24
+	MOVQ flags+0(FP), DI
+	MOVQ slots+8(FP), SI
+	MOVQ count+16(FP), CX
+	MOVL $const_flagSet, BX
+
+step:
+	MOVL 0(SI), R8
+	MOVL 4(SI), R9
+	MOVL 8(SI), R10
+	MOVL 12(SI), R11
+	MOVB BX, (DI)(R8*1)
+	MOVB BX, (DI)(R9*1)
+	MOVB BX, (DI)(R10*1)
+	MOVB BX, (DI)(R11*1)
+	ADDQ $16, SI
+	SUBQ $4, CX
+	JGT  step
+	RET

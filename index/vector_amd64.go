@@ -1,8 +1,6 @@
 package index
 
 import (
-	"math"
-
 	"golang.org/x/sys/cpu"
 )
 
@@ -22,10 +20,34 @@ func hashGrams(slots []uint32, coded []byte, masks *[3]gramMask) {
 	}
 	var words [6]uint32
 	for i, mask := range masks {
-		words[2*i], words[2*i+1] = uint32(mask.head&math.MaxUint32), uint32(mask.head>>32)
+		words[2*i], words[2*i+1] = uint32(mask.head), uint32(mask.head>>32)
 	}
 	hashGramsAVX2(&slots[0], &coded[0], len(slots), &words)
 }
+
+func setFlags(flags *slotFlags, slots []uint32) {
+	whole := len(slots) &^ 3
+	if whole > 0 {
+		setFlagsBy4(flags, &slots[0], whole)
+	}
+	setFlagsPortable(flags, slots[whole:])
+}
+
+// setFlagsBy4 checks no bounds: no tokenizer makes a slot above noSlot.
+//
+//go:noescape
+func setFlagsBy4(flags *slotFlags, slots *uint32, count int)
+
+func packFlags(set *slotSet, flags *slotFlags) {
+	if cpu.X86.HasAVX2 {
+		packFlagsAVX2(set, flags, len(set))
+	} else {
+		packFlagsPortable(set, flags)
+	}
+}
+
+//go:noescape
+func packFlagsAVX2(set *slotSet, flags *slotFlags, words int)
 
 // recodeAVX2 needs at least 32 bytes. What it writes is right only if it returns true.
 //

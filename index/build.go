@@ -1,0 +1,190 @@
+package index
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/nested"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// Builder builds segments. However many builds run at once, it bounds their cores and memory: a
+// stripe at work takes one core and up to 26 MB.
+type Builder struct {
+	workers int
+	cores   *semaphore.Weighted
+	rest    func(worked time.Duration)
+}
+
+// NewBuilder returns a builder that uses so many cores. If rest is not nil, it is called after
+// each unit, and may sleep to leave time to others.
+func NewBuilder(cores int, rest func(worked time.Duration)) *Builder {
+	return &Builder{workers: cores, cores: semaphore.NewWeighted(int64(cores)), rest: rest}
+}
+
+// Column says what a segment is built from.
+type Column struct {
+	Series  Series
+	Field   schema.Field
+	Options Options
+}
+
+// ColumnOf describes a column of a table.
+func ColumnOf(tableID string, field schema.Field, o Options) Column {
+	return Column{SeriesOf(tableID, field, o), field, o}
+}
+
+// Build returns the segment of a column of a data file, which is open as file.
+func (b *Builder) Build(ctx context.Context, c Column, data *lake.File, file *parquet.File) ([]byte, error) {
+	pages, err := file.Pages(ctx, c.Field)
+	if err != nil {
+		return nil, err
+	}
+	pageMap, err := file.PageMap(ctx, c.Field)
+	if err != nil {
+		return nil, err
+	}
+	rows, columnBytes := float64(max(file.Rows(), 1)), float64(file.ColumnBytes(c.Field))
+	budget := min(fileShare*float64(data.Size), columnShare*columnBytes)
+	if c.Options.Tokenizer == Split {
+		budget *= splitShare
+	}
+	budget = max(budget-float64(len(pageMap)), minBudget)
+
+	plan := planStripes(planUnits(pages, columnBytes/rows))
+	stripes, blocks := make([]stripe, len(plan)), make([][]byte, len(plan))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(b.workers)
+	for i, units := range plan {
+		group.Go(func() (err error) {
+			defer pgerr.Recover(&err)
+			if err := b.cores.Acquire(ctx, 1); err != nil {
+				return err
+			}
+			defer b.cores.Release(1)
+			share := float64(units[len(units)-1].span().End-units[0].span().Start) / rows
+			stripes[i], blocks[i], err = b.buildStripe(ctx, c, file, units, int(budget*share))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return encodeSegment(c.Series.Key(data), pageMap, stripes, blocks), nil
+}
+
+func (b *Builder) buildStripe(ctx context.Context, c Column, file *parquet.File, units []unit, budget int) (stripe, []byte, error) {
+	column, err := file.Column(c.Field)
+	if err != nil {
+		return stripe{}, nil, err
+	}
+	defer column.Close()
+	start, end := units[0].span().Start, units[len(units)-1].span().End
+	if err := column.Prefetch(ctx, []parquet.RowRange{{Start: start, End: end}}); err != nil {
+		return stripe{}, nil, err
+	}
+
+	bounds, sets := []int64{start}, make([]*slotSet, 0, len(units))
+	defer func() {
+		for _, set := range sets {
+			slotSets.Put(set)
+		}
+	}()
+	values, h := schema.NewVector(c.Field.Type), hasher{tokenizer: newTokenizer(c.Options)}
+	for _, u := range units {
+		began := time.Now()
+		h.slots = collector{set: newSlotSet()}
+		bounds, sets = append(bounds, u.span().End), append(sets, h.slots.set)
+		for _, page := range u {
+			if err := ctx.Err(); err != nil {
+				return stripe{}, nil, err
+			} else if err := column.Read(ctx, page, values); err != nil {
+				return stripe{}, nil, err
+			} else if err := h.addVector(values); err != nil {
+				return stripe{}, nil, err
+			}
+		}
+		h.slots.finish()
+		if b.rest != nil {
+			b.rest(time.Since(began))
+		}
+		runtime.Gosched() // a query that is waiting for a core need not wait for preemption
+	}
+	s, blocks := shrinkStripe(bounds, sets, budget)
+	return s, blocks, nil
+}
+
+// shrinkStripe gives vocabulary up to half of the budget, or more if identifiers leave it.
+func shrinkStripe(bounds []int64, sets []*slotSet, budget int) (stripe, []byte) {
+	var identifierSlots, vocabularySlots [][]uint64
+	for _, set := range sets {
+		identifierSlots, vocabularySlots = append(identifierSlots, set.identifiers()), append(vocabularySlots, set.vocabulary())
+	}
+	union := newSlotSet()
+	defer slotSets.Put(union)
+	identifiers := newDraft(identifierSlots, union.identifiers(), maxIdentifierBits)
+	vocabulary := newDraft(vocabularySlots, union.vocabulary(), maxVocabularyBits)
+
+	s := stripe{bounds: bounds}
+	var first, second []byte
+	s.vocabulary, second = vocabulary.shrink(max(budget/2, budget-identifiers.usefulBytes()))
+	s.identifiers, first = identifiers.shrink(budget - len(second))
+	return s, append(first, second...)
+}
+
+// hasher sets the slots of a unit's values.
+type hasher struct {
+	tokenizer
+	slots collector
+	seen  []bool
+	marks []uint32
+}
+
+func (h *hasher) addVector(v *schema.Vector) error {
+	defer h.flush(&h.slots)
+	if v.Type.Nested() {
+		return h.addNested(v)
+	}
+	if len(v.Codes) > 0 {
+		h.seen = append(h.seen[:0], make([]bool, len(v.Spans))...)
+	}
+	for row := range v.Len {
+		if v.IsNull(row) {
+			continue
+		}
+		if len(v.Codes) > 0 {
+			if h.seen[v.Codes[row]] {
+				continue
+			}
+			h.seen[v.Codes[row]] = true
+		}
+		h.add(&h.slots, v.Bytes(row))
+	}
+	return nil
+}
+
+func (h *hasher) addNested(v *schema.Vector) error {
+	addLeaf := func(leaf []byte) bool {
+		h.add(&h.slots, leaf)
+		return true
+	}
+	addMark := func(path [][]byte, array bool) {
+		h.marks = appendMark(h.marks[:0], path, array)
+		h.slots.add(h.marks)
+	}
+	for row := range v.Len {
+		if _, err := nested.VisitLeaves(v, row, nil, addLeaf); err != nil {
+			return err
+		} else if err := nested.VisitNonStrings(v, row, addMark); err != nil {
+			return err
+		}
+	}
+	return nil
+}
