@@ -1,5 +1,7 @@
 package scan
 
+import "cmp"
+
 // Stats says what a scan read, and what it skipped and why.
 type Stats struct {
 	// FilesTotal counts the snapshot's files, and BytesTotal their size.
@@ -35,4 +37,34 @@ type Fallback struct {
 	Files, Bytes int64
 	// Index names one of the indexes that could not answer.
 	Index string
+}
+
+func (f *Fallback) add(other Fallback) {
+	f.Files += other.Files
+	f.Bytes += other.Bytes
+	f.Index = cmp.Or(f.Index, other.Index)
+}
+
+// add takes in what a step counted.
+func (s *Stats) add(other *Stats) {
+	s.FilesRead += other.FilesRead
+	s.FilesSkippedByPartition += other.FilesSkippedByPartition
+	s.FilesSkippedByStatistics += other.FilesSkippedByStatistics
+	s.FilesSkippedByIndex += other.FilesSkippedByIndex
+	s.FilesCounted += other.FilesCounted
+	s.PagesProbed += other.PagesProbed
+	s.PagesSkippedByIndex += other.PagesSkippedByIndex
+	s.PagesSkippedByStatistics += other.PagesSkippedByStatistics
+	s.Behind.add(other.Behind)
+	s.Damaged.add(other.Damaged)
+}
+
+// complete adds to the counts what the plan knows.
+func (p *plan) complete(counts Stats) Stats {
+	counts.IndexesUsed, counts.WhyNoIndex = p.indexesUsed, p.whyNoIndex
+	counts.FilesTotal = int64(len(p.snap.Files))
+	for _, f := range p.snap.Files {
+		counts.BytesTotal += f.Size
+	}
+	return counts
 }

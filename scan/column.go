@@ -1,0 +1,137 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// column reads one column for a run.
+type column struct {
+	run   *run
+	place int
+	field schema.Field
+
+	// cursor is opened when it is first needed.
+	cursor *parquet.Column
+	// vector has the values of the rows in loaded.
+	vector *schema.Vector
+	loaded parquet.RowRange
+	// requested has the rows that a remote store was last asked for.
+	requested rowSet
+}
+
+func (c *column) open() (err error) {
+	if c.cursor == nil {
+		c.cursor, err = c.run.file.data.Column(c.field)
+	}
+	return err
+}
+
+func (c *column) close() {
+	if c.cursor != nil {
+		c.cursor.Close()
+	}
+}
+
+// prefetch asks a remote store for rows, unless it has been asked.
+func (c *column) prefetch(rows rowSet) error {
+	if !slices.ContainsFunc(rows, func(r parquet.RowRange) bool { return !c.requested.covers(r) }) {
+		return nil
+	}
+	if err := c.open(); err != nil {
+		return err
+	}
+	c.requested = rows
+	return c.cursor.Prefetch(c.run.scan.ctx, rows)
+}
+
+// warm decodes the page that most likely holds a match in the morsel.
+func (c *column) warm() error {
+	_, err := c.readRows([]int64{(c.run.rows.Start + c.run.rows.End) / 2})
+	return err
+}
+
+// values returns all rows of the morsel. They are valid until the column is next used for others.
+func (c *column) values() (*schema.Vector, error) {
+	rows := c.run.rows
+	if c.loaded == rows {
+		return c.vector, nil
+	}
+	if !isStored(c.run.file.File, c.place) {
+		positions := make([]int64, rows.End-rows.Start)
+		for i := range positions {
+			positions[i] = rows.Start + int64(i)
+		}
+		c.vector, c.loaded = c.derive(positions), rows
+		return c.vector, nil
+	}
+	if err := c.prepare(); err != nil {
+		return nil, err
+	}
+	if err := c.cursor.Read(c.run.scan.ctx, rows, c.vector); err != nil {
+		return nil, err
+	}
+	c.loaded = rows
+	return c.vector, nil
+}
+
+func (c *column) readRows(positions []int64) (*schema.Vector, error) {
+	if err := c.prepare(); err != nil {
+		return nil, err
+	}
+	return c.vector, c.cursor.ReadRows(c.run.scan.ctx, positions, c.vector)
+}
+
+func (c *column) prepare() error {
+	if c.loaded = (parquet.RowRange{}); c.vector == nil {
+		c.vector = schema.NewVector(c.field.Type)
+	}
+	return c.open()
+}
+
+// take returns some rows of the morsel in a vector for the consumer. If that shares the column's
+// pages, release gives them back.
+func (c *column) take(positions []int64) (v *schema.Vector, release func(), err error) {
+	rows := c.run.rows
+	switch {
+	case !isStored(c.run.file.File, c.place):
+		return c.derive(positions), nil, nil
+	case int64(len(positions)) == rows.End-rows.Start:
+		v, err = c.values()
+	default:
+		v, err = c.readRows(positions)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(positions) < minBatchRows {
+		compact := schema.NewVector(c.field.Type)
+		appendAll(compact, v)
+		return compact, nil, nil
+	}
+	c.vector, c.loaded = nil, parquet.RowRange{}
+	return v, c.cursor.Retain(), nil
+}
+
+// derive makes the values of a partition column or a pseudo-column.
+func (c *column) derive(positions []int64) *schema.Vector {
+	v := schema.NewVector(c.field.Type)
+	switch c.place {
+	case RowColumn:
+		v.Ints, v.Len = slices.Clone(positions), len(positions)
+		return v
+	case FileColumn:
+		v.Append(int64(c.run.file.place))
+	default:
+		v.Append(c.run.file.Partition[c.place])
+	}
+	v.Len = len(positions)
+	v.Nulls, v.Ints = slices.Repeat(v.Nulls, v.Len), slices.Repeat(v.Ints, v.Len)
+	v.Floats, v.Decimals = slices.Repeat(v.Floats, v.Len), slices.Repeat(v.Decimals, v.Len)
+	if len(v.Spans) > 0 {
+		v.Codes = make([]uint32, v.Len)
+	}
+	return v
+}

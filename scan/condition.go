@@ -1,0 +1,167 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// condition is a node of a compiled filter: a predicate on a column, or else all or any of its parts.
+type condition struct {
+	// id is the node's place in slices that hold something for each node.
+	id int
+
+	parts []*condition
+	anyOf bool
+
+	predicate predicate
+	column    int
+	probes    []indexProbe
+	// isSearch marks a pattern that may match anywhere in a value, which bounds hardly ever decide.
+	isSearch bool
+}
+
+// predicate tests the values of one column.
+type predicate interface {
+	// judge says what bounds prove of all the rows that they describe.
+	judge(b lake.Bounds) verdict
+	// keep appends to dst those of the ascending rows that pass.
+	keep(ctx context.Context, dst []uint32, v *schema.Vector, rows []uint32) ([]uint32, error)
+}
+
+type verdict uint8
+
+const (
+	undecided verdict = iota
+	never
+	always
+)
+
+// knowledge is what is known of a condition in one file without reading its values: it is true
+// only within maybe, and everywhere within sure.
+type knowledge struct{ maybe, sure rowSet }
+
+func (v verdict) knowledge() knowledge {
+	switch v {
+	case never:
+		return knowledge{}
+	case always:
+		return knowledge{everyRow, everyRow}
+	}
+	return knowledge{maybe: everyRow}
+}
+
+func (k knowledge) decided() bool { return len(k.maybe) == 0 || k.sure.isEveryRow() }
+
+// refine lets learn add to what is known of each leaf that still matters, and works out what
+// follows for the nodes above.
+func (c *condition) refine(known []knowledge, learn func(leaf *condition, k *knowledge)) {
+	switch {
+	case known[c.id].decided():
+	case c.predicate != nil:
+		learn(c, &known[c.id])
+	case c.anyOf:
+		k := never.knowledge()
+		for i := 0; i < len(c.parts) && !k.sure.isEveryRow(); i++ {
+			c.parts[i].refine(known, learn)
+			part := known[c.parts[i].id]
+			k = knowledge{k.maybe.union(part.maybe), k.sure.union(part.sure)}
+		}
+		known[c.id] = k
+	default:
+		k := always.knowledge()
+		for i := 0; i < len(c.parts) && len(k.maybe) > 0; i++ {
+			c.parts[i].refine(known, learn)
+			part := known[c.parts[i].id]
+			k = knowledge{k.maybe.intersect(part.maybe), k.sure.intersect(part.sure)}
+		}
+		known[c.id] = k
+	}
+}
+
+// compile turns a filter into conditions, and finds the indexes that serve them.
+func (p *plan) compile(f Filter) *condition {
+	switch f := f.(type) {
+	case And:
+		c := p.node()
+		for _, part := range f {
+			c.parts = append(c.parts, p.compile(part))
+		}
+		slices.SortStableFunc(c.parts, func(a, b *condition) int { return cmp.Compare(a.cost(), b.cost()) })
+		return c
+	case Or:
+		return p.compileOr(f)
+	case Text:
+		return p.compileText(f)
+	case Compare:
+		if f.Op == Equal {
+			return p.compileOneOf(f.Column, []any{f.Value})
+		}
+		return p.leaf(f.Column, comparison{f.Op, f.Value})
+	case IsNull:
+		return p.leaf(f.Column, nullTest{f.Not})
+	default:
+		return p.node()
+	}
+}
+
+// compileOr gathers the equalities on each column into one set, so that a long IN list costs one
+// pass over a page.
+func (p *plan) compileOr(f Or) *condition {
+	c := p.node()
+	c.anyOf = true
+	var columns []int
+	values := make(map[int][]any)
+	for _, part := range f {
+		equality, ok := part.(Compare)
+		if !ok || equality.Op != Equal {
+			c.parts = append(c.parts, p.compile(part))
+			continue
+		}
+		if values[equality.Column] == nil {
+			columns = append(columns, equality.Column)
+		}
+		values[equality.Column] = append(values[equality.Column], equality.Value)
+	}
+	for _, column := range columns {
+		c.parts = append(c.parts, p.compileOneOf(column, values[column]))
+	}
+	return c
+}
+
+func (p *plan) node() *condition {
+	p.nodes++
+	return &condition{id: p.nodes - 1}
+}
+
+func (p *plan) leaf(column int, test predicate) *condition {
+	c := p.node()
+	c.column, c.predicate = column, test
+	return c
+}
+
+// cost ranks conditions so that an AND tries those on narrow columns first.
+func (c *condition) cost() int {
+	total := 1
+	switch c.predicate.(type) {
+	case plainText:
+		total = 10
+	case nestedText:
+		total = 100
+	}
+	for _, part := range c.parts {
+		total += part.cost()
+	}
+	return total
+}
+
+// rejectsNull reports whether the condition is sure to fail wherever a column is NULL.
+func (c *condition) rejectsNull(column int) bool {
+	if c.predicate != nil {
+		return c.column == column && c.predicate.judge(lake.Bounds{AllNulls: true}) == never
+	}
+	return !c.anyOf && slices.ContainsFunc(c.parts, func(part *condition) bool { return part.rejectsNull(column) })
+}

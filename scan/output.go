@@ -1,0 +1,111 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// piece is what one morsel yields. Its Batch is nil if that is no row.
+type piece struct {
+	*schema.Batch
+	// file and row place it in the table.
+	file int
+	row  int64
+}
+
+// countPiece stands for rows of which no column is wanted.
+func countPiece(rows int) piece {
+	if rows == 0 {
+		return piece{}
+	}
+	return piece{Batch: &schema.Batch{Len: rows}}
+}
+
+// output queues pieces for the consumer, and groups the small ones.
+type output struct {
+	// Each group in ready becomes one batch.
+	ready [][]piece
+
+	small       []piece
+	rows, bytes int
+	since       time.Time
+}
+
+func (o *output) push(p piece) {
+	if p.Len >= minBatchRows && len(p.Columns) > 0 {
+		o.flush()
+		o.ready = append(o.ready, []piece{p})
+		return
+	}
+	if len(o.small) == 0 {
+		o.since = time.Now()
+	}
+	o.small, o.rows, o.bytes = append(o.small, p), o.rows+p.Len, o.bytes+textBytes(p.Columns)
+	if o.rows >= mergedRows || o.bytes >= mergedBytes {
+		o.flush()
+	}
+}
+
+func textBytes(vectors []*schema.Vector) (total int) {
+	for _, v := range vectors {
+		total += len(v.Data) + textBytes(v.Children)
+	}
+	return total
+}
+
+// flush makes the small pieces ready, and reports whether there were any.
+func (o *output) flush() bool {
+	if len(o.small) == 0 {
+		return false
+	}
+	*o = output{ready: append(o.ready, o.small)}
+	return true
+}
+
+func (o *output) flushIfLate() {
+	if len(o.small) > 0 && time.Since(o.since) > maxMergeDelay {
+		o.flush()
+	}
+}
+
+// pop returns the oldest ready group, or nil.
+func (o *output) pop() []piece {
+	if len(o.ready) == 0 {
+		return nil
+	}
+	group := o.ready[0]
+	o.ready = slices.Delete(o.ready, 0, 1)
+	return group
+}
+
+func (o *output) discard() {
+	for _, p := range slices.Concat(o.ready...) {
+		p.Release()
+	}
+	*o = output{}
+}
+
+// merge joins a group into one batch, in the table's order.
+func merge(types []schema.Type, group []piece) *schema.Batch {
+	if len(group) == 1 {
+		return group[0].Batch
+	}
+	slices.SortFunc(group, func(a, b piece) int { return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.row, b.row)) })
+	merged := schema.NewBatch(types)
+	for _, p := range group {
+		merged.Len += p.Len
+		for i, column := range p.Columns {
+			appendAll(merged.Columns[i], column)
+		}
+	}
+	return merged
+}
+
+func appendAll(to, from *schema.Vector) {
+	for row := range from.Len {
+		to.AppendRow(from, row)
+	}
+}

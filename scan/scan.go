@@ -1,0 +1,120 @@
+package scan
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+var errClosed = pgerr.New(pgerrcode.QueryCanceled, "the scan was closed")
+
+// Scan is a stream of the rows that a request asked for. It is safe for concurrent use.
+type Scan struct {
+	*plan
+	footers *parquet.Cache
+	pool    *workerPool
+	// ctx ends when the scan fails, is cancelled or is closed, and its cause says which.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	// ranking is nil unless there is an order. claimed counts rows towards a limit without one.
+	ranking *ranking
+	claimed atomic.Int64
+
+	mu sync.Mutex
+	// progress is signalled when there is output, and when the last worker stops.
+	progress sync.Cond
+	schedule
+	output output
+	counts Stats
+}
+
+// Open prepares a scan, which starts at the first call of Next. The caller must close it.
+func (s *Scanner) Open(ctx context.Context, snap *lake.Snapshot, indexes []Index, r Request) *Scan {
+	p := newPlan(snap, indexes, r)
+	scan := &Scan{plan: p, footers: s.footers, pool: s.poolFor(p)}
+	scan.ctx, scan.stop = context.WithCancelCause(ctx)
+	scan.progress.L = &scan.mu
+	if p.order != nil {
+		scan.ranking = newRanking(p.order, p.limit)
+		scan.visits = p.orderFiles()
+	}
+	return scan
+}
+
+// Next returns a batch whose vectors have the fields' lake types, or nil at the end. Batches come
+// in no fixed order, but a result of a few rows is in the table's.
+func (s *Scan) Next() (*schema.Batch, error) {
+	pieces, err := s.await()
+	if pieces == nil {
+		return nil, err
+	}
+	return merge(s.types, pieces), nil
+}
+
+func (s *Scan) await() ([]piece, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.ctx.Err() == nil {
+		pieces := s.output.pop()
+		s.startWorkers()
+		switch {
+		case pieces != nil:
+			return pieces, nil
+		case s.running > 0:
+			s.progress.Wait()
+		case !s.output.flush():
+			return nil, context.Cause(s.ctx)
+		}
+	}
+	return nil, context.Cause(s.ctx)
+}
+
+// Close stops the scan and waits for its workers. Batches that Next returned stay valid.
+func (s *Scan) Close() {
+	s.stop(errClosed)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.running > 0 {
+		s.progress.Wait()
+	}
+	for len(s.runs) > 0 {
+		s.endRun(s.runs[0])
+	}
+	s.output.discard()
+	s.candidates = nil
+}
+
+// Stats returns the counts so far. They are complete after the last batch, or after Close.
+func (s *Scan) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stats := s.complete(s.counts)
+	stats.FilesSkippedByLimit = stats.FilesTotal - stats.FilesRead - stats.FilesCounted -
+		stats.FilesSkippedByPartition - stats.FilesSkippedByStatistics - stats.FilesSkippedByIndex
+	return stats
+}
+
+// claim returns how many of n matching rows the limit still has room for, and takes that room.
+func (s *Scan) claim(n int) int {
+	if s.limit == 0 || s.order != nil {
+		return n
+	}
+	before := s.claimed.Add(int64(n)) - int64(n)
+	return int(max(0, min(int64(n), s.limit-before)))
+}
+
+// wants reports whether rows whose sort keys are at best this one are still of use.
+func (s *Scan) wants(best sortKey) bool {
+	if s.ranking != nil {
+		return s.ranking.matters(best)
+	}
+	return s.limit == 0 || s.claimed.Load() < s.limit
+}

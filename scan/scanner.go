@@ -1,0 +1,104 @@
+package scan
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// Config holds what all scans share.
+type Config struct {
+	Footers *parquet.Cache
+	// Workers is the number of cores that scans share. The default is GOMAXPROCS.
+	Workers int
+}
+
+// Scanner runs scans. It is safe for concurrent use.
+//
+// Every scan that has work may run one worker, so that a short one never waits for a long one.
+// It gets more only while fewer than Config.Workers are running in all.
+type Scanner struct {
+	footers       *parquet.Cache
+	local, remote workerPool
+}
+
+// workerPool counts the workers of all scans on one kind of storage.
+type workerPool struct {
+	size    int
+	running atomic.Int64
+}
+
+func (p *workerPool) hasIdle() bool { return p.running.Load() < int64(p.size) }
+
+// New returns a Scanner.
+func New(c Config) *Scanner {
+	if c.Workers <= 0 {
+		c.Workers = runtime.GOMAXPROCS(0)
+	}
+	return &Scanner{
+		footers: c.Footers,
+		local:   workerPool{size: c.Workers},
+		remote:  workerPool{size: c.Workers * remoteOverlap},
+	}
+}
+
+func (s *Scanner) poolFor(p *plan) *workerPool {
+	if p.remote {
+		return &s.remote
+	}
+	return &s.local
+}
+
+// Explain says what a scan would skip by partitions, statistics and indexes, and how many files
+// it would read if no limit stopped it. It opens no data file.
+func (s *Scanner) Explain(ctx context.Context, snap *lake.Snapshot, indexes []Index, r Request) (Stats, error) {
+	p := newPlan(snap, indexes, r)
+	_, counts, err := s.pruneAll(ctx, p)
+	return p.complete(counts), err
+}
+
+// MatchingFiles returns the files that may hold a row that passes the filter, in the snapshot's
+// order. It opens no data file.
+func (s *Scanner) MatchingFiles(ctx context.Context, snap *lake.Snapshot, indexes []Index, f Filter) ([]*lake.File, error) {
+	files, _, err := s.pruneAll(ctx, newPlan(snap, indexes, Request{Filter: f}))
+	return files, err
+}
+
+func (s *Scanner) pruneAll(ctx context.Context, p *plan) ([]*lake.File, Stats, error) {
+	var (
+		group errgroup.Group
+		mu    sync.Mutex
+		total Stats
+	)
+	kept := make([]*lake.File, len(p.snap.Files))
+	workers := s.poolFor(p).size
+	for worker := range workers {
+		group.Go(func() (err error) {
+			defer pgerr.Recover(&err)
+			var counts Stats
+			pruner := p.newPruner(&counts)
+			for place := worker; place < len(kept) && ctx.Err() == nil; place += workers {
+				if c := pruner.prune(ctx, place); c != nil {
+					kept[place] = c.File
+					p.countUse(c, &counts)
+				}
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			total.add(&counts)
+			return context.Cause(ctx)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, Stats{}, err
+	}
+	return slices.DeleteFunc(kept, func(f *lake.File) bool { return f == nil }), total, nil
+}
