@@ -17,7 +17,20 @@ type Table struct {
 	Location string `json:"location"`
 	// Managed says that pgsearch created the data, and deletes it with the table.
 	Managed bool `json:"managed,omitempty"`
+	// ID is the id of a managed table's data, which tells it from a later table in its folder.
+	ID string `json:"id,omitempty"`
+	// Pending is set while a managed table's files are being written or deleted.
+	Pending Pending `json:"pending,omitempty"`
 }
+
+// Pending is work on a table that is finished after a crash.
+type Pending string
+
+// The kinds of pending work.
+const (
+	Creating Pending = "create"
+	Dropping Pending = "drop"
+)
 
 func (t Table) key() string { return keyOf(t.Schema, t.Name) }
 

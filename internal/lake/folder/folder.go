@@ -1,0 +1,206 @@
+// Package folder presents a folder of Parquet files as a table.
+//
+// The table's columns are those of all its files, matched by name, and then the keys of Hive-style
+// partition folders such as day=2024-03-10. With no log to ask, each snapshot lists the folder.
+package folder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// Table is a folder of Parquet files. It implements lake.Table.
+type Table struct {
+	store   store.Store
+	footers *parquet.Cache
+	root    string
+
+	turn     *semaphore.Weighted // guards the rest
+	entries  map[listed]*entry
+	snapshot *lake.Snapshot
+}
+
+// listed is a file as a listing shows it. Its path is relative to the table's folder.
+type listed struct {
+	path           string
+	size, modified int64
+}
+
+// entry is what a listed file was found to hold.
+type entry struct {
+	listed
+	file   *lake.File // nil if it is not Parquet
+	fields []schema.Field
+}
+
+// Open returns the table in a folder. It does no I/O.
+func Open(s store.Store, footers *parquet.Cache, location string) *Table {
+	return &Table{store: s, footers: footers, root: location, turn: semaphore.NewWeighted(1)}
+}
+
+// Snapshot implements lake.Table.
+func (t *Table) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
+	if err := t.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer t.turn.Release(1)
+
+	files, err := t.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isNew := func(file listed) bool { return t.entries[file] == nil }
+	if t.snapshot != nil && len(files) == len(t.entries) && !slices.ContainsFunc(files, isNew) {
+		return t.snapshot, nil
+	}
+	entries, err := t.inspectAll(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := t.snapshotOf(slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.file == nil }))
+	if err != nil {
+		return nil, err
+	}
+	t.snapshot, t.entries = snapshot, make(map[listed]*entry, len(entries))
+	for _, e := range entries {
+		t.entries[e.listed] = e
+	}
+	return snapshot, nil
+}
+
+// isHidden is Spark's rule, which leaves out _SUCCESS, _temporary and checksum files.
+func isHidden(info store.Info) bool {
+	return strings.HasPrefix(info.Name, ".") || strings.HasSuffix(info.Name, "._COPYING_") ||
+		strings.HasPrefix(info.Name, "_") && (!info.IsFolder || !strings.Contains(info.Name, "="))
+}
+
+func (t *Table) list(ctx context.Context) (files []listed, err error) {
+	var found sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	var walk func(folder string, depth int) error
+	walk = func(folder string, depth int) (err error) {
+		defer pgerr.Recover(&err)
+		if depth > maxDepth {
+			return pgerr.New(pgerrcode.ProgramLimitExceeded, "%s has more than %d levels of folders", t.root, maxDepth)
+		}
+		infos, err := t.store.List(ctx, store.Join(t.root, folder))
+		for _, info := range slices.DeleteFunc(infos, isHidden) {
+			name := path.Join(folder, info.Name)
+			descend := func() error { return walk(name, depth+1) }
+			if !info.IsFolder {
+				found.Lock()
+				files = append(files, listed{name, info.Size, info.Modified.UnixNano()})
+				found.Unlock()
+			} else if err = ctx.Err(); err == nil && !group.TryGo(descend) {
+				err = descend()
+			}
+			if err != nil {
+				break
+			}
+		}
+		return err
+	}
+	group.Go(func() error { return walk("", 0) })
+	err = group.Wait()
+	slices.SortFunc(files, func(a, b listed) int { return strings.Compare(a.path, b.path) })
+	return files, err
+}
+
+func (t *Table) inspectAll(ctx context.Context, files []listed) ([]*entry, error) {
+	entries := make([]*entry, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for i, file := range files {
+		if entries[i] = t.entries[file]; entries[i] == nil {
+			entries[i] = &entry{listed: file}
+			group.Go(func() error { return t.inspect(ctx, entries[i]) })
+		}
+	}
+	return entries, group.Wait()
+}
+
+func (t *Table) inspect(ctx context.Context, e *entry) (err error) {
+	defer pgerr.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	location := store.Join(t.root, e.path)
+	if ok, err := t.isParquet(ctx, location, e.size); !ok {
+		return err
+	}
+	file := lake.File{Location: location, Size: e.size, Identity: fmt.Sprintf("%s|%d|%d", e.path, e.size, e.modified), Rows: -1}
+	opened, err := t.footers.Open(ctx, t.store, &file)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	counted := file
+	counted.Rows, e.file = opened.Rows(), &counted
+	e.fields, err = opened.Fields()
+	return err
+}
+
+// isParquet looks inside a file without the usual suffix, as Hive and Trino write them.
+func (t *Table) isParquet(ctx context.Context, location string, size int64) (bool, error) {
+	magic := make([]byte, len("PAR1"))
+	if named := strings.EqualFold(path.Ext(location), ".parquet"); named || size < int64(len(magic)) {
+		return named, nil
+	}
+	reader, err := t.store.Open(ctx, location)
+	if err != nil {
+		return false, err
+	}
+	err = errors.Join(reader.ReadRanges(ctx, store.Range{Into: magic}), reader.Close())
+	return err == nil && (string(magic) == "PAR1" || string(magic) == "PARE"), err
+}
+
+func (t *Table) snapshotOf(entries []*entry) (*lake.Snapshot, error) {
+	if len(entries) == 0 {
+		return nil, pgerr.New(pgerrcode.UndefinedFile, "no Parquet file in %s: %w", t.root, fs.ErrNotExist).
+			WithHint("The location of a Parquet table is a folder with at least one file, from which the columns are taken.")
+	}
+	// The version is the time of the newest file, so that it means the same after a restart.
+	snapshot := &lake.Snapshot{TableID: "parquet:" + t.root, Location: t.root, Store: t.store}
+	if t.snapshot != nil {
+		snapshot.Version = t.snapshot.Version + 1
+	}
+	for _, e := range entries {
+		var err error
+		if snapshot.Fields, err = mergeFields(snapshot.Fields, e.fields); err != nil {
+			return nil, pgerr.New(pgerrcode.DatatypeMismatch, "%s does not agree with the files before it: %w", e.file.Location, err)
+		}
+		snapshot.Version = max(snapshot.Version, time.Unix(0, e.modified).UnixMilli())
+	}
+	var partitions []map[int]any
+	var err error
+	if snapshot.Fields, partitions, err = addPartitions(snapshot.Fields, entries); err != nil {
+		return nil, err
+	}
+	for i, e := range entries {
+		if !maps.Equal(e.file.Partition, partitions[i]) {
+			changed := *e.file
+			changed.Partition, e.file = partitions[i], &changed
+		}
+		snapshot.Files = append(snapshot.Files, e.file)
+	}
+	return snapshot, nil
+}

@@ -1,0 +1,180 @@
+package iceberg
+
+import (
+	"context"
+	"encoding/json"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// CatalogConfig says how to reach an Iceberg REST catalog.
+type CatalogConfig struct {
+	// URL is the catalog's base, without /v1.
+	URL       string
+	Warehouse string
+	// Token is a bearer token. Otherwise Credential, as CLIENT_ID:SECRET, gets one by OAuth2 for
+	// Scope from TokenURL. Those default to "catalog" and the catalog's own endpoint.
+	Token, Credential, TokenURL, Scope string
+}
+
+// Catalog is a client of the read-only part of the REST protocol. It is safe for concurrent use.
+type Catalog struct {
+	config CatalogConfig
+	client *http.Client
+	routes lazy[routes]
+}
+
+// routes is what the catalog's own configuration says about its URLs.
+type routes struct{ base, separator string }
+
+// Identifier names a table in a catalog.
+type Identifier struct {
+	Namespace []string `json:"namespace"`
+	Name      string   `json:"name"`
+}
+
+// Schema joins the levels of the namespace with dots.
+func (id Identifier) Schema() string { return strings.Join(id.Namespace, ".") }
+
+// NewCatalog does no I/O.
+func NewCatalog(c CatalogConfig) *Catalog {
+	c.URL = strings.TrimRight(c.URL, "/")
+	return &Catalog{config: c, client: newClient(c)}
+}
+
+func (c *Catalog) loadRoutes(ctx context.Context) (routes, error) {
+	return c.routes.get(func() (routes, error) {
+		var settings struct{ Defaults, Overrides map[string]string }
+		query := url.Values{}
+		if c.config.Warehouse != "" {
+			query.Set("warehouse", c.config.Warehouse)
+		}
+		if _, err := c.get(ctx, c.config.URL+"/v1/config", query, "", &settings); err != nil {
+			return routes{}, err
+		}
+		setting := func(name, fallback string) string {
+			for _, from := range []map[string]string{settings.Overrides, settings.Defaults} {
+				if from[name] != "" {
+					return from[name]
+				}
+			}
+			return fallback
+		}
+		separator, _ := url.PathUnescape(setting("namespace-separator", "%1F"))
+		return routes{strings.TrimRight(c.config.URL+"/v1/"+setting("prefix", ""), "/") + "/namespaces", separator}, nil
+	})
+}
+
+func (r routes) tables(namespace []string) string {
+	return r.base + "/" + url.PathEscape(strings.Join(namespace, r.separator)) + "/tables"
+}
+
+// page is part of a list of namespaces or of tables.
+type page struct {
+	Namespaces  [][]string   `json:"namespaces"`
+	Identifiers []Identifier `json:"identifiers"`
+	Next        string       `json:"next-page-token"`
+}
+
+func (c *Catalog) list(ctx context.Context, address string, query url.Values) (all page, _ error) {
+	for range maxCatalogPages {
+		var p page
+		if _, err := c.get(ctx, address, query, "", &p); err != nil {
+			return all, err
+		}
+		all.Namespaces, all.Identifiers = append(all.Namespaces, p.Namespaces...), append(all.Identifiers, p.Identifiers...)
+		if p.Next == "" {
+			return all, nil
+		}
+		query.Set("pageToken", p.Next)
+	}
+	return all, pgerr.New(pgerrcode.ProgramLimitExceeded, "the Iceberg catalog's list has more than %d pages", maxCatalogPages)
+}
+
+// Tables lists the tables of the wanted schemas, leaving out namespaces that the catalog refuses.
+// After an error it returns those that it has found.
+func (c *Catalog) Tables(ctx context.Context, isWanted func(schema string) bool) (tables []Identifier, _ error) {
+	r, err := c.loadRoutes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	top, err := c.list(ctx, r.base, url.Values{})
+	for queue := top.Namespaces; len(queue) > 0 && err == nil; queue = queue[1:] {
+		namespace := queue[0]
+		var found, children page
+		if isWanted(strings.Join(namespace, ".")) {
+			found, err = c.list(ctx, r.tables(namespace), url.Values{})
+			tables = append(tables, found.Identifiers...)
+		}
+		if err == nil && len(namespace) < maxNamespaceDepth {
+			children, err = c.list(ctx, r.base, url.Values{"parent": {strings.Join(namespace, r.separator)}})
+		}
+		if isRefusal(err) {
+			err = nil
+		}
+		for _, child := range children.Namespaces {
+			// A catalog without levels may ignore the parent.
+			if len(child) > len(namespace) && slices.Equal(child[:len(namespace)], namespace) {
+				queue = append(queue, child)
+			}
+		}
+	}
+	return tables, err
+}
+
+// Location returns a URL that stands for a table. It holds no secret.
+func (c *Catalog) Location(id Identifier) string {
+	address, _ := url.Parse(c.config.URL) // it has been used
+	address.User = nil
+	return address.JoinPath(id.Schema(), id.Name).String()
+}
+
+// Open returns a table of the catalog, whose files are read through the Store for its folder. It does no I/O.
+func (c *Catalog) Open(id Identifier, footers *parquet.Cache, storeAt func(root string) store.Store) *Table {
+	return newTable(catalogSource{c, id, storeAt}, footers)
+}
+
+type catalogSource struct {
+	catalog *Catalog
+	id      Identifier
+	storeAt func(root string) store.Store
+}
+
+func (s catalogSource) newest(ctx context.Context, last mark) (found mark, _ *metadata, _ error) {
+	r, err := s.catalog.loadRoutes(ctx)
+	if err != nil {
+		return found, nil, err
+	}
+	var loaded struct {
+		Location string          `json:"metadata-location"`
+		Metadata json.RawMessage `json:"metadata"`
+	}
+	address := r.tables(s.id.Namespace) + "/" + url.PathEscape(s.id.Name)
+	found.stamp, err = s.catalog.get(ctx, address, url.Values{"snapshots": {"refs"}}, last.stamp, &loaded)
+	switch found.file = loaded.Location; {
+	case statusOf(err) == http.StatusNotModified && last.stamp != "":
+		return last, nil, nil
+	case statusOf(err) == http.StatusNotFound:
+		return found, nil, pgerr.New(pgerrcode.UndefinedTable, "the Iceberg catalog has no such table: %w", fs.ErrNotExist)
+	case err != nil, found.file == last.file && found.file != "":
+		return found, nil, err
+	}
+	m, err := parseMetadata(loaded.Metadata)
+	if err != nil {
+		return found, nil, err
+	}
+	if m.root, err = store.Canonical(m.Location); err != nil {
+		return found, nil, err
+	}
+	m.store = s.storeAt(m.root)
+	return found, m, nil
+}

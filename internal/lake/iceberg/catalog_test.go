@@ -1,0 +1,61 @@
+package iceberg
+
+import (
+	"testing"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pgsearch/pgsearch/internal/lake/iceberg/icebergtest"
+	"github.com/pgsearch/pgsearch/internal/lake/laketest"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+func anySchema(string) bool { return true }
+
+func TestCatalog(t *testing.T) {
+	b, server := icebergtest.New(t, t.TempDir(), 2, logsJSON), icebergtest.StartCatalog(t)
+	b.Commit(dataFile(b, nil, row(1, "a")))
+	server.Publish("ops", "a/b c", b)
+	server.Publish("ops", "logs", b)
+	server.Publish("ops.eu", "logs", b)
+	server.Publish("web", "hits", b)
+	catalog := NewCatalog(CatalogConfig{URL: server.URL + "/", Warehouse: icebergtest.Warehouse, Credential: icebergtest.Credential})
+	tables, err := catalog.Tables(t.Context(), func(schema string) bool { return schema != "web" })
+	require.NoError(t, err)
+	require.Equal(t, []Identifier{{[]string{"ops"}, "a/b c"}, {[]string{"ops"}, "logs"}, {[]string{"ops", "eu"}, "logs"}}, tables)
+
+	table := catalog.Open(tables[0], parquet.NewCache(1<<20), func(root string) store.Store {
+		require.Equal(t, b.Folder, root)
+		return store.Local{}
+	})
+	first := snapshotOf(t, table)
+	b.Commit(dataFile(b, nil, row(2, "a")))
+	server.Fail(catalogTries - 1)
+	require.Same(t, first, snapshotOf(t, table), "a commit counts once the catalog has it")
+	server.Publish("ops", "a/b c", b)
+	require.Len(t, laketest.Rows(t, table), 2)
+
+	server.Fail(catalogTries)
+	_, err = table.Snapshot(t.Context())
+	require.Equal(t, pgerrcode.IOError, pgerr.Code(err))
+	server.Publish("ops", "a/b c", nil)
+	_, err = table.Snapshot(t.Context())
+	require.Equal(t, pgerrcode.UndefinedTable, pgerr.Code(err))
+}
+
+func TestCatalogLogins(t *testing.T) {
+	server := icebergtest.StartCatalog(t)
+	for config, want := range map[CatalogConfig]string{
+		{Token: icebergtest.Token}:   "",
+		{}:                           pgerrcode.InsufficientPrivilege,
+		{Token: "wrong"}:             pgerrcode.InsufficientPrivilege,
+		{Credential: "reader:wrong"}: pgerrcode.InsufficientPrivilege,
+	} {
+		config.URL, config.Warehouse = server.URL, icebergtest.Warehouse
+		_, err := NewCatalog(config).Tables(t.Context(), anySchema)
+		require.Equal(t, want, pgerr.Code(err), config)
+	}
+}

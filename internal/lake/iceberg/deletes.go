@@ -1,0 +1,207 @@
+package iceberg
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/delta/deletion"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// vectorFrame is the length and the checksum around a deletion vector, which is framed as Delta's.
+const vectorFrame = 8
+
+// lazy is a value that is loaded when it is first needed. A failure is not kept.
+type lazy[T any] struct {
+	mutex  sync.Mutex
+	value  T
+	loaded bool
+}
+
+func (z *lazy[T]) get(load func() (T, error)) (_ T, err error) {
+	z.mutex.Lock()
+	defer z.mutex.Unlock()
+	if !z.loaded {
+		z.value, err = load()
+		z.loaded = err == nil
+	}
+	return z.value, err
+}
+
+func (z *lazy[T]) clear() {
+	z.mutex.Lock()
+	defer z.mutex.Unlock()
+	z.value, z.loaded = *new(T), false
+}
+
+// deletes resolves every kind of delete to positions in one data file. It implements lake.Deletes.
+type deletes struct {
+	layout    *layout
+	file      *lake.File
+	set       deleteSet
+	positions lazy[*roaring64.Bitmap]
+}
+
+// deleteContent is what a delete file holds: positions by data file, or the keys of rows.
+type deleteContent struct {
+	positions map[string]*roaring64.Bitmap
+	keys      map[string]struct{}
+}
+
+func (d *deletes) Positions(ctx context.Context) (*roaring64.Bitmap, error) {
+	return d.positions.get(func() (*roaring64.Bitmap, error) { return d.resolve(ctx) })
+}
+
+// comparison is the equality deletes that compare the same columns, which are read once for all.
+type comparison struct {
+	columns  []schema.Field
+	contents []*deleteContent
+}
+
+func (d *deletes) resolve(ctx context.Context) (*roaring64.Bitmap, error) {
+	deleted, comparisons := roaring64.New(), make(map[string]comparison)
+	for _, file := range slices.Concat(d.set[:]...) {
+		content, err := file.content.get(func() (*deleteContent, error) {
+			time.AfterFunc(deleteFileLifetime, file.content.clear)
+			return d.layout.readDeletes(ctx, file)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("delete file %s: %w", file.file.Location, err)
+		}
+		if columns := fmt.Sprint(file.compared); file.compared != nil {
+			comparisons[columns] = comparison{file.compared, append(comparisons[columns].contents, content)}
+		} else if positions := content.positions[d.file.Location]; positions != nil {
+			deleted.Or(positions)
+		}
+	}
+	for _, c := range comparisons {
+		if err := d.layout.eachKey(ctx, d.file, d.withConstants(c.columns), func(key []byte, row int64) {
+			if slices.ContainsFunc(c.contents, func(content *deleteContent) bool {
+				_, found := content.keys[string(key)]
+				return found
+			}) {
+				deleted.Add(uint64(row))
+			}
+		}); err != nil {
+			return nil, err
+		}
+	}
+	deleted.RemoveRange(uint64(d.file.Rows), math.MaxUint64) // a position past the end deletes nothing
+	deleted.RunOptimize()
+	return deleted, nil
+}
+
+// withConstants gives partition columns their values, in case the file does not hold them.
+func (d *deletes) withConstants(columns []schema.Field) []schema.Field {
+	columns = slices.Clone(columns)
+	for i, column := range columns {
+		if value, ok := d.file.Partition[placeOf(d.layout.fields, column.ID)]; ok {
+			columns[i].Default = value
+		}
+	}
+	return columns
+}
+
+func (l *layout) readDeletes(ctx context.Context, d *deleteFile) (_ *deleteContent, err error) {
+	content := &deleteContent{positions: make(map[string]*roaring64.Bitmap), keys: make(map[string]struct{})}
+	switch {
+	case d.isVector:
+		content.positions[d.target], err = deletion.ReadFrame(ctx, l.store, d.file.Location, d.offset, d.length-vectorFrame, d.file.Rows)
+	case d.compared != nil:
+		err = l.eachKey(ctx, &d.file, d.compared, func(key []byte, _ int64) { content.keys[string(key)] = struct{}{} })
+	default:
+		err = l.readPositions(ctx, &d.file, content.positions)
+	}
+	return content, err
+}
+
+func (l *layout) readPositions(ctx context.Context, file *lake.File, into map[string]*roaring64.Bitmap) error {
+	var path string
+	var positions *roaring64.Bitmap
+	return l.eachBatch(ctx, file, []schema.Field{pathField, positionField}, func(columns []*schema.Vector, _ int64) error {
+		for row := range columns[0].Len {
+			if columns[0].IsNull(row) || columns[1].IsNull(row) {
+				return damaged("it has a row without a path or a position")
+			}
+			if positions == nil || path != string(columns[0].Bytes(row)) {
+				path = string(columns[0].Bytes(row))
+				if positions = into[l.resolve(path)]; positions == nil {
+					positions = roaring64.New()
+					into[l.resolve(path)] = positions
+				}
+			}
+			positions.Add(uint64(columns[1].Ints[row]))
+		}
+		return nil
+	})
+}
+
+// eachKey visits the rows of a file with bytes that are equal just when their columns are.
+func (l *layout) eachKey(ctx context.Context, file *lake.File, fields []schema.Field, visit func(key []byte, row int64)) error {
+	var key []byte
+	return l.eachBatch(ctx, file, fields, func(columns []*schema.Vector, first int64) error {
+		for row := range columns[0].Len {
+			key = key[:0]
+			for _, column := range columns {
+				key = appendKey(key, column, row)
+			}
+			visit(key, first+int64(row))
+		}
+		return nil
+	})
+}
+
+// appendKey makes NULL equal NULL, as equality deletes want. A struct has only the compared field.
+func appendKey(key []byte, v *schema.Vector, row int) []byte {
+	switch {
+	case v.Type.Kind == schema.Void || v.IsNull(row):
+		return append(key, 0)
+	case v.Type.Kind == schema.Struct:
+		return appendKey(key, v.Children[0], row)
+	}
+	switch key = append(key, 1); v.Type.Kind {
+	case schema.String, schema.Binary, schema.UUID:
+		return append(binary.AppendUvarint(key, uint64(len(v.Bytes(row)))), v.Bytes(row)...)
+	case schema.Decimal:
+		return binary.AppendVarint(binary.AppendUvarint(key, v.Decimals[row].Low), v.Decimals[row].High)
+	case schema.Float32, schema.Float64:
+		return binary.AppendUvarint(key, math.Float64bits(v.Floats[row]))
+	}
+	return binary.AppendVarint(key, v.Ints[row])
+}
+
+func (l *layout) eachBatch(ctx context.Context, f *lake.File, fields []schema.Field, visit func(columns []*schema.Vector, first int64) error) error {
+	file, err := l.footers.Open(ctx, l.store, f)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	cursors, vectors := make([]*parquet.Column, len(fields)), make([]*schema.Vector, len(fields))
+	for i, field := range fields {
+		if cursors[i], err = file.Column(field); err != nil {
+			return err
+		}
+		defer cursors[i].Close()
+		vectors[i] = schema.NewVector(field.Type)
+	}
+	for first := int64(0); first < file.Rows(); first += rowsAtOnce {
+		for i, cursor := range cursors {
+			if err := cursor.Read(ctx, parquet.RowRange{Start: first, End: min(first+rowsAtOnce, file.Rows())}, vectors[i]); err != nil {
+				return err
+			}
+		}
+		if err := visit(vectors, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package icebergtest
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// What a Catalog asks of its clients.
+const (
+	Warehouse  = "main"
+	Credential = "reader:secret"
+	Token      = "token-of-reader"
+)
+
+// Catalog is a REST catalog on loopback. It lists one name on each page.
+type Catalog struct {
+	URL string
+
+	mutex    sync.Mutex
+	tables   map[string]map[string]published // by namespace, with its levels joined as in URLs
+	failures int
+}
+
+type published struct {
+	Location string          `json:"metadata-location"`
+	Metadata json.RawMessage `json:"metadata"`
+}
+
+// StartCatalog starts an empty catalog.
+func StartCatalog(t testing.TB) *Catalog {
+	c := &Catalog{tables: make(map[string]map[string]published)}
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /v1/oauth/tokens", issueToken)
+	routes.Handle("GET /v1/config", c.guard(configure))
+	routes.Handle("GET /v1/ws/1/namespaces", c.guard(c.listNamespaces))
+	routes.Handle("GET /v1/ws/1/namespaces/{namespace}/tables", c.guard(c.listTables))
+	routes.Handle("GET /v1/ws/1/namespaces/{namespace}/tables/{table}", c.guard(c.loadTable))
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	c.URL = server.URL
+	return c
+}
+
+// Publish points a name at a table's newest metadata, or drops it if table is nil. Dots divide the
+// namespace's levels.
+func (c *Catalog) Publish(namespace, name string, table *Table) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if namespace = strings.ReplaceAll(namespace, ".", "\x1f"); c.tables[namespace] == nil {
+		c.tables[namespace] = make(map[string]published)
+	}
+	if delete(c.tables[namespace], name); table != nil {
+		c.tables[namespace][name] = published{table.MetadataFile, table.Metadata()}
+	}
+}
+
+// Fail answers the next n requests with a 503.
+func (c *Catalog) Fail(n int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.failures = n
+}
+
+func issueToken(w http.ResponseWriter, r *http.Request) {
+	if r.FormValue("grant_type") != "client_credentials" || r.FormValue("client_id")+":"+r.FormValue("client_secret") != Credential {
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(map[string]any{"access_token": Token, "token_type": "bearer", "expires_in": 3600})
+}
+
+// guard checks the token, and sends what handle returns: a status or a body.
+func (c *Catalog) guard(handle func(http.Header, *http.Request) any) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		var answer any = http.StatusUnauthorized
+		if c.failures > 0 {
+			c.failures, answer = c.failures-1, http.StatusServiceUnavailable
+		} else if r.Header.Get("Authorization") == "Bearer "+Token {
+			answer = handle(w.Header(), r)
+		}
+		if status, ok := answer.(int); ok {
+			w.WriteHeader(status)
+		} else {
+			_ = json.NewEncoder(w).Encode(answer)
+		}
+	}
+}
+
+func configure(_ http.Header, r *http.Request) any {
+	if r.FormValue("warehouse") != Warehouse {
+		return http.StatusNotFound
+	}
+	return map[string]any{"defaults": map[string]string{"prefix": "old"}, "overrides": map[string]string{"prefix": "ws/1"}}
+}
+
+func pageOf[T any](r *http.Request, key string, items []T) any {
+	n, _ := strconv.Atoi(r.FormValue("pageToken"))
+	page := map[string]any{key: items[n:min(n+1, len(items))], "next-page-token": nil}
+	if n+1 < len(items) {
+		page["next-page-token"] = strconv.Itoa(n + 1)
+	}
+	return page
+}
+
+func (c *Catalog) listNamespaces(_ http.Header, r *http.Request) any {
+	var children [][]string
+	for _, namespace := range slices.Sorted(maps.Keys(c.tables)) {
+		if levels := strings.Split(namespace, "\x1f"); strings.Join(levels[:len(levels)-1], "\x1f") == r.FormValue("parent") {
+			children = append(children, levels)
+		}
+	}
+	return pageOf(r, "namespaces", children)
+}
+
+func (c *Catalog) listTables(_ http.Header, r *http.Request) any {
+	var identifiers []any
+	for _, name := range slices.Sorted(maps.Keys(c.tables[r.PathValue("namespace")])) {
+		identifiers = append(identifiers, map[string]any{"namespace": strings.Split(r.PathValue("namespace"), "\x1f"), "name": name})
+	}
+	return pageOf(r, "identifiers", identifiers)
+}
+
+func (c *Catalog) loadTable(header http.Header, r *http.Request) any {
+	table, ok := c.tables[r.PathValue("namespace")][r.PathValue("table")]
+	if !ok {
+		return http.StatusNotFound
+	}
+	if header.Set("ETag", strconv.Quote(table.Location)); r.Header.Get("If-None-Match") == header.Get("ETag") {
+		return http.StatusNotModified
+	}
+	return table
+}

@@ -1,0 +1,30 @@
+package iceberg
+
+import "time"
+
+const (
+	// newestFormat is the last version of the table specification that is read.
+	newestFormat = 3
+	// maxMetadataBytes bounds a metadata file once it is unpacked, and a catalog's answer. Tables
+	// with many thousands of snapshots reach tens of megabytes.
+	maxMetadataBytes = 256 << 20
+	// maxTypeDepth bounds the nesting of a column's type, and so every recursion over its values.
+	maxTypeDepth = 64
+	// parallelManifests hides the latency of object storage.
+	parallelManifests = 8
+	// rowsAtOnce bounds the memory for reading delete files and the columns that they compare.
+	rowsAtOnce = 8192
+	// deleteFileLifetime is how long a delete file's content is kept for the other data files that
+	// it applies to. What is kept for good is each data file's deleted positions.
+	deleteFileLifetime = time.Minute
+	// clockTick is more than the grain of a local folder's modification time. A folder that changed
+	// more recently may change again without showing it.
+	clockTick = 2 * time.Second
+
+	// catalogTimeout bounds one request to a REST catalog, which is tried catalogTries times.
+	catalogTimeout, catalogTries = 10 * time.Second, 3
+	// catalogPause is the wait before the second try. Later ones wait longer.
+	catalogPause = 100 * time.Millisecond
+	// maxNamespaceDepth and maxCatalogPages end the listing of a catalog that answers in circles.
+	maxNamespaceDepth, maxCatalogPages = 8, 10_000
+)

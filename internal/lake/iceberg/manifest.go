@@ -1,0 +1,203 @@
+package iceberg
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	ice "github.com/apache/iceberg-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// firstPartitionID is the id of the first partition field where version 1 gives none.
+const firstPartitionID = 1000
+
+// manifest has the live entries of one manifest file.
+type manifest struct {
+	key     string
+	data    []*entry
+	deletes []*deleteFile
+}
+
+// entry is a data file or a delete file.
+type entry struct {
+	file     lake.File
+	sequence int64
+	// partition is equal for files of the same spec and values. It is empty if there are none.
+	partition string
+}
+
+// readManifests returns a snapshot's manifests, oldest first, reading only those that are not known.
+func (l *layout) readManifests(ctx context.Context, s *jsonSnapshot, known map[string]*manifest) ([]*manifest, error) {
+	listed, err := l.readManifestList(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(listed)
+	manifests := make([]*manifest, len(listed))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelManifests)
+	for i, file := range listed {
+		key := fmt.Sprint(file.FilePath(), "|", file.SequenceNum()) // entries inherit the number
+		if manifests[i] = known[key]; manifests[i] == nil {
+			manifests[i] = &manifest{key: key}
+			group.Go(func() error { return l.readManifest(ctx, file, manifests[i]) })
+		}
+	}
+	return manifests, group.Wait()
+}
+
+func (l *layout) readManifestList(ctx context.Context, s *jsonSnapshot) (listed []ice.ManifestFile, err error) {
+	if s.ManifestList == "" && s.Manifests == nil {
+		return nil, damaged("snapshot %s has no manifest list", s.ID)
+	} else if s.ManifestList == "" {
+		for _, path := range s.Manifests {
+			listed = append(listed, ice.NewManifestFile(1, path, 0, unlistedSpec, 0).Build())
+		}
+		return listed, nil
+	}
+	err = l.decode(ctx, s.ManifestList, 0, func(data *bytes.Reader) (err error) {
+		listed, err = ice.ReadManifestList(data)
+		return err
+	})
+	return listed, err
+}
+
+// unlistedSpec stands for the partition spec of a manifest that is in no manifest list.
+const unlistedSpec = -1
+
+// decode reads an Avro file. One that is cut between two blocks would seem whole but for its length.
+func (l *layout) decode(ctx context.Context, path string, length int64, read func(*bytes.Reader) error) (err error) {
+	location := l.resolve(path)
+	data, err := l.store.ReadFile(ctx, location)
+	if err != nil {
+		return err
+	} else if int64(len(data)) < length {
+		return damaged("%s is cut short", location)
+	}
+	defer func() { // iceberg-go trusts the file's schema to have the fields that it looks up
+		if cause := recover(); cause != nil {
+			err = damaged("%s is not a manifest: %v", location, cause)
+		}
+	}()
+	if err := read(bytes.NewReader(data)); err != nil {
+		return damaged("%s cannot be read: %v", location, err)
+	}
+	return nil
+}
+
+func (l *layout) readManifest(ctx context.Context, file ice.ManifestFile, into *manifest) (err error) {
+	defer pgerr.Recover(&err)
+	if len(file.KeyMetadata()) > 0 {
+		return errEncrypted
+	}
+	var entries []ice.ManifestEntry
+	specID := file.PartitionSpecID()
+	if err := l.decode(ctx, file.FilePath(), file.Length(), func(data *bytes.Reader) (err error) {
+		if entries, err = ice.ReadManifest(file, data, true); err == nil && specID == unlistedSpec {
+			specID, err = ownSpecID(file, data)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	for _, from := range entries {
+		if err := l.addEntry(into, from, specID); err != nil {
+			return fmt.Errorf("the manifest entry of %s: %w", from.DataFile().FilePath(), err)
+		}
+	}
+	return nil
+}
+
+// ownSpecID reads the id in a manifest's header, which the first writers left out.
+func ownSpecID(file ice.ManifestFile, data *bytes.Reader) (int32, error) {
+	_, _ = data.Seek(0, 0)
+	reader, err := ice.NewManifestReader(file, data)
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	id, _ := reader.PartitionSpecID()
+	return int32(id), nil
+}
+
+var errEncrypted = unsupported("encrypted Iceberg tables are not supported")
+
+func (l *layout) addEntry(into *manifest, from ice.ManifestEntry, specID int32) error {
+	file := from.DataFile()
+	format := strings.ToUpper(string(file.FileFormat()))
+	isVector := format == "PUFFIN" && file.ContentType() == ice.EntryContentPosDeletes
+	switch {
+	case len(file.KeyMetadata()) > 0:
+		return errEncrypted
+	case format != "PARQUET" && !isVector:
+		return unsupported("the file format %s is not supported; only Parquet is", format)
+	case file.Count() < 0 || file.FileSizeBytes() < 0:
+		return damaged("it has %d rows in %d bytes", file.Count(), file.FileSizeBytes())
+	}
+	location := l.resolve(file.FilePath())
+	e := &entry{sequence: max(0, from.SequenceNum()), file: lake.File{
+		Location: location, Size: file.FileSizeBytes(), Rows: file.Count(),
+		Identity: fmt.Sprint(strings.TrimPrefix(location, l.root+"/"), "|", file.FileSizeBytes()),
+	}}
+	if err := l.setPartition(e, specID, file.Partition()); err != nil {
+		return err
+	}
+	if file.ContentType() == ice.EntryContentData {
+		e.file.Statistics = l.statisticsOf(file)
+		into.data = append(into.data, e)
+		return nil
+	}
+	deletes, err := l.deleteFileOf(e, file, isVector)
+	into.deletes = append(into.deletes, deletes)
+	return err
+}
+
+// setPartition also takes identity partitions for the values of their columns, which the files of
+// a table that was migrated from Hive do not hold.
+func (l *layout) setPartition(e *entry, specID int32, values map[int]any) error {
+	spec, known := l.specs[specID]
+	if !known {
+		return damaged("the metadata lacks partition spec %d", specID)
+	}
+	for i, field := range spec {
+		if field.Transform == "void" {
+			continue
+		}
+		raw, present := values[cmp.Or(field.ID, firstPartitionID+i)]
+		value := plainValue(raw)
+		e.partition += fmt.Sprintf("%d:%t%q", specID, value == nil, fmt.Sprint(value))
+		place := placeOf(l.fields, field.SourceID)
+		if field.Transform != "identity" || place < 0 || !present {
+			continue
+		}
+		if constant, ok := partitionValue(l.fields[place].Type, raw); ok {
+			if e.file.Partition == nil {
+				e.file.Partition = make(map[int]any, len(spec))
+			}
+			e.file.Partition[place] = constant
+		}
+	}
+	return nil
+}
+
+// fileOf returns last, which may be nil, if the same deletes apply to it.
+func (l *layout) fileOf(e *entry, applicable deleteSet, last *lake.File) *lake.File {
+	if applicable.isEmpty() {
+		return &e.file
+	}
+	if last != nil {
+		if before, ok := last.Deletes.(*deletes); ok && before.set.equal(applicable) {
+			return last
+		}
+	}
+	file := e.file
+	file.Deletes = &deletes{layout: l, file: &e.file, set: applicable}
+	return &file
+}

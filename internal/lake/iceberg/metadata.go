@@ -1,0 +1,167 @@
+package iceberg
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"strings"
+
+	ice "github.com/apache/iceberg-go"
+
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/schema"
+)
+
+// metadata is what a reader needs of a metadata file. iceberg-go's own type for it would bring its
+// whole query engine along, and reads long defaults through float64.
+type metadata struct {
+	FormatVersion   int          `json:"format-version"`
+	UUID            string       `json:"table-uuid"`
+	Location        string       `json:"location"`
+	Schemas         []jsonSchema `json:"schemas"`
+	CurrentSchemaID int          `json:"current-schema-id"`
+	Specs           []struct {
+		ID     int32            `json:"spec-id"`
+		Fields []partitionField `json:"fields"`
+	} `json:"partition-specs"`
+	// Snapshot ids are only compared, and some writers' do not fit an int64.
+	CurrentSnapshotID json.Number    `json:"current-snapshot-id"`
+	Snapshots         []jsonSnapshot `json:"snapshots"`
+	Properties        struct {
+		NameMapping    string `json:"schema.name-mapping.default"`
+		MetadataFolder string `json:"write.metadata.path"`
+	} `json:"properties"`
+
+	// Version 1 may have only these instead of the lists.
+	Schema *jsonSchema      `json:"schema"`
+	Spec   []partitionField `json:"partition-spec"`
+
+	// root is where the table is now, and store reads it. The source sets both.
+	root  string
+	store store.Store
+}
+
+type partitionField struct {
+	SourceID  int32  `json:"source-id"`
+	ID        int    `json:"field-id"`
+	Transform string `json:"transform"`
+}
+
+type jsonSnapshot struct {
+	ID           json.Number `json:"snapshot-id"`
+	Sequence     int64       `json:"sequence-number"`
+	Milliseconds int64       `json:"timestamp-ms"`
+	ManifestList string      `json:"manifest-list"`
+	Manifests    []string    `json:"manifests"` // in version 1, instead of ManifestList
+	Summary      struct {
+		DataFiles json.Number `json:"total-data-files"`
+	} `json:"summary"`
+}
+
+// version falls back on the time for format 1, which has no sequence numbers.
+func (s *jsonSnapshot) version() int64 { return cmp.Or(s.Sequence, s.Milliseconds) }
+
+func parseMetadata(data []byte) (*metadata, error) {
+	var text io.Reader = bytes.NewReader(data)
+	if unpacked, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
+		text = unpacked
+	}
+	m := new(metadata)
+	err := json.NewDecoder(io.LimitReader(text, maxMetadataBytes)).Decode(m)
+	switch {
+	case m.FormatVersion > newestFormat:
+		return nil, unsupported("Iceberg format version %d is not supported; versions 1 to %d are", m.FormatVersion, newestFormat)
+	case err != nil:
+		return nil, damaged("the metadata cannot be read: %v", err)
+	case m.FormatVersion < 1 || m.Location == "":
+		return nil, damaged("the metadata has no format-version or no location")
+	}
+	if len(m.Schemas) == 0 && m.Schema != nil {
+		m.Schemas, m.CurrentSchemaID = []jsonSchema{*m.Schema}, m.Schema.ID
+	}
+	return m, nil
+}
+
+// currentSnapshot returns nil for a table that has none yet.
+func (m *metadata) currentSnapshot() (*jsonSnapshot, error) {
+	if m.CurrentSnapshotID == "" || m.CurrentSnapshotID == "-1" {
+		return nil, nil
+	}
+	for i, snapshot := range m.Snapshots {
+		if snapshot.ID == m.CurrentSnapshotID {
+			return &m.Snapshots[i], nil
+		}
+	}
+	return nil, damaged("the metadata lacks its current snapshot, %s", m.CurrentSnapshotID)
+}
+
+// layout is what gives manifests their meaning. Views share files only if their shapes are equal.
+type layout struct {
+	shape
+	store   store.Store
+	footers *parquet.Cache
+}
+
+type shape struct {
+	id string
+	// root is the table's folder, and recorded is where its metadata says that it is.
+	root, recorded string
+	fields         []schema.Field
+	// history has every schema, the current one first, since deletes may compare a dropped column.
+	history [][]schema.Field
+	// nanoseconds has the ids of the timestamps that the table holds more finely than we do.
+	nanoseconds map[int32]bool
+	specs       map[int32][]partitionField
+}
+
+func newLayout(m *metadata, footers *parquet.Cache) (*layout, error) {
+	l := &layout{store: m.store, footers: footers, shape: shape{
+		id: cmp.Or(m.UUID, m.Location), root: m.root, recorded: canonical(m.Location),
+		nanoseconds: make(map[int32]bool), specs: map[int32][]partitionField{0: m.Spec},
+	}}
+	for _, spec := range m.Specs {
+		l.specs[spec.ID] = spec.Fields
+	}
+	reader := schemaReader{nanoseconds: l.nanoseconds}
+	if text := m.Properties.NameMapping; text != "" {
+		var mapping ice.NameMapping
+		if err := json.Unmarshal([]byte(text), &mapping); err != nil {
+			return nil, damaged("the name mapping cannot be read: %v", err)
+		}
+		reader.names = make(map[int32][]string)
+		reader.addNames(mapping)
+	}
+	var former [][]schema.Field
+	for _, s := range m.Schemas {
+		fields, err := reader.fields(s.Fields, 0)
+		if s.ID != m.CurrentSchemaID {
+			former = append([][]schema.Field{fields}, former...)
+		} else if l.fields = fields; err != nil {
+			return nil, err
+		}
+	}
+	if l.fields == nil {
+		return nil, damaged("the metadata lacks its current schema, %d", m.CurrentSchemaID)
+	}
+	l.history = append([][]schema.Field{l.fields}, former...)
+	return l, nil
+}
+
+// canonical leaves alone a location that we cannot reach, such as a moved table's first.
+func canonical(location string) string {
+	if clean, err := store.Canonical(location); err == nil {
+		return clean
+	}
+	return strings.TrimSuffix(location, "/")
+}
+
+// resolve returns where a recorded path is now.
+func (l *layout) resolve(path string) string {
+	if path = canonical(path); store.Within(path, l.recorded) {
+		return l.root + path[len(l.recorded):]
+	}
+	return path
+}

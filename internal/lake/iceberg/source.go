@@ -1,0 +1,140 @@
+package iceberg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// metadataName matches v7.metadata.json, which tables without a catalog have, and
+// 00007-UUID.metadata.json, which catalogs write. Either may be compressed.
+var metadataName = regexp.MustCompile(`^(?:v(\d+)|(\d+)-.*?|[^.].*?)((?:\.gz)?\.metadata\.json(?:\.gz)?)$`)
+
+// IsMetadata reports whether a file's name is that of a table's metadata.
+func IsMetadata(name string) bool { return metadataName.MatchString(name) }
+
+// Folder returns the folder of the table at a canonical location, which may be a metadata file.
+func Folder(location string) string {
+	if name := path.Base(location); IsMetadata(name) {
+		return strings.TrimSuffix(strings.TrimSuffix(location, "/"+name), "/metadata")
+	}
+	return location
+}
+
+// fileSource finds metadata without a catalog. Its location is a table's folder or a metadata file.
+type fileSource struct {
+	store    store.Store
+	location string
+}
+
+func (s fileSource) newest(ctx context.Context, last mark) (found mark, _ *metadata, err error) {
+	root := Folder(s.location)
+	if found.file = s.location; root == s.location {
+		if found, err = s.currentFile(ctx, last); err != nil {
+			return found, nil, err
+		}
+	}
+	info, err := s.store.Stat(ctx, found.file)
+	if errors.Is(err, fs.ErrNotExist) && last != (mark{}) {
+		return s.newest(ctx, mark{}) // cleaned away, perhaps with its successor
+	} else if err != nil {
+		return found, nil, err
+	}
+	if found.content = fmt.Sprint(info.Size, info.Modified.UnixNano(), info.Tag); found.file == last.file && found.content == last.content {
+		return found, nil, nil
+	}
+	data, err := s.store.ReadFile(ctx, found.file)
+	if err != nil {
+		return found, nil, err
+	}
+	m, err := parseMetadata(data)
+	if err != nil {
+		return found, nil, fmt.Errorf("%s: %w", found.file, err)
+	}
+	if folder, _ := store.Canonical(m.Properties.MetadataFolder); folder != "" && store.Within(found.file, folder) {
+		root = canonical(m.Location) // the metadata lies where it was written, apart from the table
+	}
+	m.root, m.store = root, s.store
+	return found, m, nil
+}
+
+// currentFile lists the metadata folder, unless a cheaper look shows that nothing is new.
+func (s fileSource) currentFile(ctx context.Context, last mark) (found mark, err error) {
+	folder := store.Join(s.location, "metadata")
+	if !store.IsRemote(folder) {
+		if info, err := s.store.Stat(ctx, folder); err == nil && time.Since(info.Modified) > clockTick {
+			found.stamp = strconv.FormatInt(info.Modified.UnixNano(), 10)
+		}
+		if found.stamp != "" && found.stamp == last.stamp {
+			return last, nil
+		}
+	} else if name := metadataName.FindStringSubmatch(path.Base(last.file)); name != nil && name[1] != "" {
+		next := fmt.Sprintf("v%d%s", versionOf(name[0])+1, name[3])
+		if _, err := s.store.Stat(ctx, store.Join(folder, next)); errors.Is(err, fs.ErrNotExist) {
+			return last, nil
+		}
+	}
+	entries, err := s.store.List(ctx, folder)
+	if err != nil {
+		return found, err
+	}
+	name, err := s.choose(ctx, folder, highestVersions(entries))
+	found.file = store.Join(folder, name)
+	return found, err
+}
+
+// versionOf returns the number in a metadata file's name, or -1.
+func versionOf(name string) int {
+	parts := metadataName.FindStringSubmatch(name)
+	if version, err := strconv.Atoi(parts[1] + parts[2]); err == nil {
+		return version
+	}
+	return -1
+}
+
+func highestVersions(entries []store.Info) (names []string) {
+	highest := -1
+	for _, entry := range entries {
+		if !strings.Contains(entry.Name, ".metadata.json") || !IsMetadata(entry.Name) {
+			continue
+		}
+		if version := versionOf(entry.Name); version > highest {
+			highest, names = version, []string{entry.Name}
+		} else if version == highest {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+// choose does not guess between files of one version: all but one are of commits that failed.
+func (s fileSource) choose(ctx context.Context, folder string, names []string) (string, error) {
+	switch len(names) {
+	case 0:
+		return "", pgerr.New(pgerrcode.UndefinedTable, "no Iceberg metadata in %s: %w", folder, fs.ErrNotExist).
+			WithHint("The location of an Iceberg table is its folder, or one of its .metadata.json files.")
+	case 1:
+		return names[0], nil
+	}
+	text, _ := s.store.ReadFile(ctx, store.Join(folder, "version-hint.text"))
+	hint := strings.TrimSpace(string(text))
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return name == hint || strings.HasPrefix(name, hint+".") || strings.HasPrefix(name, "v"+hint+".")
+	}); i >= 0 {
+		return names[i], nil
+	}
+	return "", pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, "cannot tell whether %s or %s is the current metadata", names[0], names[1]).
+		WithHint("Only the table's catalog knows. Use --iceberg-catalog, or register the right file with CREATE TABLE ... USING ICEBERG LOCATION.")
+}

@@ -1,0 +1,145 @@
+// Package iceberg reads Apache Iceberg tables of format versions 1 to 3.
+//
+// A metadata file names the current snapshot. Its manifest list names manifests, and those list
+// data files and delete files. None of these ever changes, so following a commit costs the new
+// metadata file, its manifest list and the manifests that are new.
+package iceberg
+
+import (
+	"context"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/jackc/pgerrcode"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// Table is an Iceberg table. It implements lake.Table.
+type Table struct {
+	source  source
+	footers *parquet.Cache
+
+	current atomic.Pointer[view]
+	// following is held to replace current.
+	following *semaphore.Weighted
+}
+
+// source finds a table's current metadata.
+type source interface {
+	// newest returns a mark, and the metadata too unless it is the one that last marks.
+	newest(ctx context.Context, last mark) (mark, *metadata, error)
+}
+
+// mark tells one metadata file from another. Its stamp makes the next look cheaper.
+type mark struct{ file, content, stamp string }
+
+// view is one state of the table. It never changes.
+type view struct {
+	mark      mark
+	layout    *layout
+	manifests map[string]*manifest
+	files     map[*entry]*lake.File
+	snapshot  *lake.Snapshot
+}
+
+// Open returns the table in a folder, or as of one metadata file. It does no I/O.
+func Open(s store.Store, footers *parquet.Cache, location string) *Table {
+	return newTable(fileSource{s, location}, footers)
+}
+
+func newTable(from source, footers *parquet.Cache) *Table {
+	t := &Table{source: from, footers: footers, following: semaphore.NewWeighted(1)}
+	t.current.Store(new(view))
+	return t
+}
+
+// Snapshot implements lake.Table.
+func (t *Table) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
+	for {
+		last := t.current.Load()
+		found, m, err := t.source.newest(ctx, last.mark)
+		if err != nil {
+			return nil, err
+		} else if m == nil {
+			if found != last.mark {
+				stamped := *last
+				stamped.mark = found
+				t.current.CompareAndSwap(last, &stamped)
+			}
+			return last.snapshot, nil
+		}
+		if next, err := t.follow(ctx, last, found, m); next != nil || err != nil {
+			return next, err
+		}
+	}
+}
+
+// follow moves from last to the metadata found. It returns nil if the caller must look again,
+// because another has meanwhile moved to what may be newer.
+func (t *Table) follow(ctx context.Context, last *view, found mark, m *metadata) (_ *lake.Snapshot, err error) {
+	if err := t.following.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer t.following.Release(1)
+	if now := t.current.Load(); now.mark.file == found.file && now.mark.content == found.content && now.snapshot != last.snapshot {
+		return now.snapshot, nil
+	} else if now.snapshot != last.snapshot {
+		return nil, nil
+	}
+
+	next := &view{mark: found}
+	if next.layout, err = newLayout(m, t.footers); err != nil {
+		return nil, err
+	}
+	if last.layout != nil && reflect.DeepEqual(last.layout.shape, next.layout.shape) {
+		next.layout = last.layout
+	} else {
+		last = new(view)
+	}
+	if next.snapshot, err = next.read(ctx, m, last); err != nil {
+		return nil, err
+	}
+	t.current.Store(next)
+	return next.snapshot, nil
+}
+
+// read fills the view, with all that it can share with last.
+func (v *view) read(ctx context.Context, m *metadata, last *view) (*lake.Snapshot, error) {
+	l := v.layout
+	snapshot := &lake.Snapshot{TableID: l.id, Location: l.root, Fields: l.fields, Store: l.store}
+	current, err := m.currentSnapshot()
+	if current == nil {
+		return snapshot, err
+	}
+	manifests, err := l.readManifests(ctx, current, last.manifests)
+	if err != nil {
+		return nil, err
+	}
+	deletes := indexDeletes(manifests)
+	v.manifests, v.files = make(map[string]*manifest, len(manifests)), make(map[*entry]*lake.File, len(last.files))
+	for _, manifest := range manifests {
+		v.manifests[manifest.key] = manifest
+		for _, e := range manifest.data {
+			v.files[e] = l.fileOf(e, deletes.of(e), last.files[e])
+			snapshot.Files = append(snapshot.Files, v.files[e])
+		}
+	}
+	if listed, _ := current.Summary.DataFiles.Int64(); int64(len(snapshot.Files)) < listed {
+		return nil, damaged("the manifests of snapshot %s list %d of its %d data files", current.ID, len(snapshot.Files), listed)
+	}
+	snapshot.Version = current.version()
+	return snapshot, nil
+}
+
+func damaged(format string, args ...any) error {
+	return pgerr.New(pgerrcode.DataCorrupted, format, args...)
+}
+
+func unsupported(format string, args ...any) error {
+	return pgerr.New(pgerrcode.FeatureNotSupported, format, args...)
+}

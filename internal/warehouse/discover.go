@@ -1,0 +1,189 @@
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
+	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// partialError is the failure of one folder or of the REST catalog, which hides no other table.
+type partialError struct{ error }
+
+func (e partialError) Unwrap() error { return e.error }
+
+func isPartial(err error) bool {
+	_, ok := errors.AsType[partialError](err)
+	return ok
+}
+
+// searcher gathers the tables whose names equal want's but for case. An empty part wants any.
+type searcher struct {
+	*Warehouse
+	want Name
+
+	found  sync.Mutex
+	tables map[Name]*Table
+	unseen error
+}
+
+// search also returns why there may be more such tables, if there may.
+func (w *Warehouse) search(ctx context.Context, want Name) (tables []*Table, unseen error) {
+	s := &searcher{Warehouse: w, want: want, tables: make(map[Name]*Table)}
+	for _, record := range w.catalog.Tables.Where(func(r catalog.Table) bool { return s.wants(Name{r.Schema, r.Name}) }) {
+		switch name := (Name{record.Schema, record.Name}); record.Pending {
+		case "":
+			s.tables[name] = w.tableOf(record)
+		case catalog.Dropping:
+			s.tables[name] = nil // keeps what is left of it from being discovered
+		}
+	}
+	err := s.searchLake(ctx)
+	if w.rest != nil && (want.Table == "" || s.tables[want] == nil) {
+		s.searchCatalog(ctx)
+	}
+	maps.DeleteFunc(s.tables, func(_ Name, t *Table) bool { return t == nil })
+	if unseen = cmp.Or(err, s.unseen); unseen == nil && want == (Name{}) {
+		w.mutex.Lock()
+		maps.DeleteFunc(w.known, func(n Name, t *Table) bool { return s.tables[n] == nil && t.Origin != Managed && t.Origin != External })
+		w.mutex.Unlock()
+	}
+	return slices.SortedFunc(maps.Values(s.tables), func(a, b *Table) int {
+		return cmp.Or(strings.Compare(a.Schema, b.Schema), strings.Compare(a.Table, b.Table))
+	}), unseen
+}
+
+func fits(name, want string) bool { return want == "" || strings.EqualFold(name, want) }
+
+func (s *searcher) wants(n Name) bool {
+	return fits(n.Schema, s.want.Schema) && fits(n.Table, s.want.Table)
+}
+
+func (s *searcher) add(t Table) {
+	s.found.Lock()
+	defer s.found.Unlock()
+	if _, taken := s.tables[t.Name]; !taken && s.wants(t.Name) {
+		s.tables[t.Name] = s.remember(t)
+	}
+}
+
+func (s *searcher) miss(err error) {
+	s.found.Lock()
+	defer s.found.Unlock()
+	s.unseen = cmp.Or(s.unseen, error(partialError{err}))
+}
+
+// searchLake takes a folder of the lake that is not a table for a schema.
+func (s *searcher) searchLake(ctx context.Context) error {
+	schemas, err := s.searchFolder(ctx, s.lake, DefaultSchema, func(name string) bool {
+		return s.wants(Name{DefaultSchema, name}) || fits(name, s.want.Schema)
+	})
+	for _, schema := range schemas {
+		if isReserved(schema) || !fits(schema, s.want.Schema) {
+			continue
+		}
+		isWanted := func(name string) bool { return fits(name, s.want.Table) }
+		if _, err := s.searchFolder(ctx, store.Join(s.lake, schema), schema, isWanted); err != nil {
+			s.miss(err)
+		}
+	}
+	return err
+}
+
+// searchFolder adds the tables among a folder's wanted folders, and returns the names of the rest.
+// Only names from listings become locations, so no name that a client sends can lead elsewhere.
+func (s *searcher) searchFolder(ctx context.Context, folder, schema string, isWanted func(string) bool) ([]string, error) {
+	entries, err := s.store.List(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	others := make([]string, len(entries))
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, entry := range entries {
+		if !entry.IsFolder || checkName(entry.Name) != nil || !isWanted(entry.Name) {
+			continue
+		}
+		group.Go(func() (err error) {
+			defer pgerr.Recover(&err)
+			t := Table{Name: Name{schema, entry.Name}, Location: store.Join(folder, entry.Name)}
+			if t.Format, err = s.formatOf(ctx, t); err != nil {
+				s.miss(err)
+			} else if t.Format == "" {
+				others[i] = entry.Name
+			} else {
+				s.add(t)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(others, func(name string) bool { return name == "" }), err
+}
+
+// formatOf spares object storage the requests for a table that is known.
+func (s *searcher) formatOf(ctx context.Context, t Table) (string, error) {
+	if known := s.remembered(t.Name); known != nil && known.Location == t.Location && known.Format != Parquet && store.IsRemote(t.Location) {
+		return known.Format, nil
+	}
+	return s.detect(ctx, t.Location)
+}
+
+// detect returns the format of the table in a folder, or "". Bare Parquet files are not taken for
+// a table: they may be a Delta table's before its first commit, or after the loss of its log.
+func (w *Warehouse) detect(ctx context.Context, folder string) (string, error) {
+	log := store.Join(folder, "_delta_log")
+	for _, name := range [...]string{"00000000000000000000.json", "_last_checkpoint"} { // cheaper than listing a long log
+		if _, err := w.store.Stat(ctx, store.Join(log, name)); err == nil {
+			return Delta, nil
+		}
+	}
+	if ok, err := w.holds(ctx, log, func(name string) bool { return name[0] >= '0' && name[0] <= '9' }); ok || err != nil {
+		return Delta, err
+	}
+	if ok, err := w.holds(ctx, store.Join(folder, "metadata"), iceberg.IsMetadata); ok || err != nil {
+		return Iceberg, err
+	}
+	return "", nil
+}
+
+func (w *Warehouse) holds(ctx context.Context, folder string, isSought func(name string) bool) (bool, error) {
+	entries, err := w.store.List(ctx, folder)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return false, nil
+	}
+	return slices.ContainsFunc(entries, func(e store.Info) bool { return isSought(e.Name) }), err
+}
+
+// searchCatalog keeps the tables that it knew while the catalog is down.
+func (s *searcher) searchCatalog(ctx context.Context) {
+	listed, err := s.rest.Tables(ctx, func(schema string) bool { return !isReserved(schema) && fits(schema, s.want.Schema) })
+	for _, id := range listed {
+		s.add(Table{
+			Name: Name{id.Schema(), id.Name}, Format: Iceberg, Location: s.rest.Location(id), Origin: RESTCatalog,
+			open: s.rest.Open(id, s.footers, s.confined),
+		})
+	}
+	if err != nil {
+		s.miss(err)
+		s.mutex.RLock()
+		known := slices.Collect(maps.Values(s.known))
+		s.mutex.RUnlock()
+		for _, t := range known {
+			if t.Origin == RESTCatalog {
+				s.add(*t)
+			}
+		}
+	}
+}

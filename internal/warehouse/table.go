@@ -1,0 +1,161 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/delta"
+	"github.com/pgsearch/pgsearch/internal/lake/folder"
+	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// The formats of tables.
+const (
+	Delta   = "delta"
+	Iceberg = "iceberg"
+	Parquet = "parquet"
+)
+
+// Origin says how a table came to be known, which decides what DROP TABLE does.
+type Origin int
+
+const (
+	// Discovered is a folder of the lake that another program wrote. It cannot be dropped.
+	Discovered Origin = iota
+	// Managed was created by pgsearch. Dropping it deletes its files.
+	Managed
+	// External was given a LOCATION. Dropping it only forgets it.
+	External
+	// RESTCatalog is listed by the Iceberg REST catalog. It cannot be dropped.
+	RESTCatalog
+)
+
+func (o Origin) String() string {
+	return [...]string{"discovered", "managed", "external", "catalog"}[o]
+}
+
+// Table is a table under one name. It is safe for concurrent use.
+type Table struct {
+	Name
+	Format string
+	// Location is the table's URL in the catalog if its Origin is RESTCatalog.
+	Location string
+	Origin   Origin
+
+	warehouse *Warehouse
+	open      lake.Table
+}
+
+// Snapshot returns the table's newest state. Errors name the table.
+func (t *Table) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
+	snapshot, err := t.open.Snapshot(ctx)
+	switch {
+	case err == nil:
+		return snapshot, nil
+	case ctx.Err() == nil && errors.Is(err, fs.ErrNotExist) && t.vanished(ctx, err):
+		t.warehouse.forget(t)
+		return nil, undefinedTable(t.Name).WithHint("It was removed a moment ago.")
+	}
+	return nil, fmt.Errorf(`table "%s": %w`, t.Name, err)
+}
+
+// vanished reports whether a table that misses a file is gone altogether.
+func (t *Table) vanished(ctx context.Context, cause error) bool {
+	switch t.Origin {
+	case Discovered:
+		format, err := t.warehouse.detect(ctx, t.Location)
+		return err == nil && format != t.Format
+	case RESTCatalog:
+		return pgerr.Code(cause) == pgerrcode.UndefinedTable
+	}
+	return t.warehouse.remembered(t.Name) == nil
+}
+
+// Delta returns the table for writing, which only Delta tables allow.
+func (t *Table) Delta() (*delta.Table, error) {
+	if table, ok := t.open.(*delta.Table); ok {
+		return table, nil
+	}
+	return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cannot change table "%s", whose format is %s`, t.Name, t.Format).
+		WithHint("pgsearch writes only Delta tables. Use the engine that wrote this one.")
+}
+
+func (w *Warehouse) tableOf(record catalog.Table) *Table {
+	origin := External
+	if record.Managed {
+		origin = Managed
+		// The lake may have been moved, or mounted elsewhere, since the record was written.
+		record.Location, _ = w.folderOf(Name{record.Schema, record.Name})
+	}
+	return w.remember(Table{Name: Name{record.Schema, record.Name}, Format: record.Format, Location: record.Location, Origin: origin})
+}
+
+// remember returns the one Table with that description, and opens it if it is new.
+func (w *Warehouse) remember(t Table) *Table {
+	isSame := func(known *Table) bool {
+		return known != nil && known.Location == t.Location && known.Format == t.Format && known.Origin == t.Origin
+	}
+	w.mutex.RLock()
+	known := w.known[t.Name]
+	w.mutex.RUnlock()
+	if isSame(known) {
+		return known
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if known = w.known[t.Name]; isSame(known) {
+		return known
+	}
+	fresh := t
+	if fresh.warehouse = w; fresh.open == nil {
+		fresh.open = w.openLocked(t.Format, t.Location)
+	}
+	w.known[t.Name] = &fresh
+	return &fresh
+}
+
+// openLocked lets two names of one location share its cached state and its queue of commits.
+func (w *Warehouse) openLocked(format, location string) lake.Table {
+	for _, other := range w.known {
+		if other.Location == location && other.Format == format {
+			return other.open
+		}
+	}
+	s := w.confined(rootOf(format, location))
+	switch format {
+	case Delta:
+		return delta.Open(s, w.footers, location)
+	case Iceberg:
+		return iceberg.Open(s, w.footers, location)
+	}
+	return folder.Open(s, w.footers, location)
+}
+
+func (w *Warehouse) forget(t *Table) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.known[t.Name] == t {
+		delete(w.known, t.Name)
+	}
+}
+
+// rootOf returns the folder of a table, whose location may be one of its files.
+func rootOf(format, location string) string {
+	if format == Iceberg {
+		return iceberg.Folder(location)
+	}
+	return location
+}
+
+// isReserved reports whether a schema's name belongs to the system.
+func isReserved(schema string) bool {
+	return strings.HasPrefix(schema, "pg_") || schema == "information_schema" || schema == "pgsearch"
+}
