@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 
+	"github.com/pgsearch/pgsearch/internal/nested"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
@@ -123,6 +124,9 @@ func encodeText(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 }
 
 func encodeJSON(dst []byte, v *schema.Vector, row int) ([]byte, error) {
+	if v.Type.Nested() {
+		return nested.AppendJSON(dst, v, row)
+	}
 	return append(dst, v.Bytes(row)...), nil
 }
 

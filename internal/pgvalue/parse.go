@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/pgsearch/pgsearch/internal/nested"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
@@ -46,7 +47,7 @@ func ParseText(t schema.Type, text string, zone *time.Location) (any, error) {
 	case t.SQL().Kind == schema.List:
 		return parseArray(t, text, zone)
 	case t.Nested():
-		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "nested input")
+		return nested.FromJSON(t, text)
 	}
 	return parseString(t, text)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/nested"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
@@ -38,7 +39,7 @@ func appendJSONB(dst []byte, value any) (_ []byte, err error) {
 		keys := slices.SortedFunc(maps.Keys(value), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 		dst = append(dst, '{')
 		for i := 0; i < len(keys) && err == nil; i++ {
-			dst = append(appendJSONString(appendComma(dst, i), keys[i]), ": "...)
+			dst = append(nested.AppendString(appendComma(dst, i), keys[i]), ": "...)
 			dst, err = appendJSONB(dst, value[keys[i]])
 		}
 		return append(dst, '}'), err
@@ -55,7 +56,7 @@ func appendJSONB(dst []byte, value any) (_ []byte, err error) {
 		}
 		return append(dst, d.StringFixed(max(0, -d.Exponent()))...), nil
 	case string:
-		return appendJSONString(dst, value), nil
+		return nested.AppendString(dst, value), nil
 	case nil:
 		return append(dst, "null"...), nil
 	}
@@ -67,18 +68,4 @@ func appendComma(dst []byte, place int) []byte {
 		return append(dst, ", "...)
 	}
 	return dst
-}
-
-func appendJSONString(dst []byte, text string) []byte {
-	dst = append(dst, '"')
-	for _, c := range []byte(text) {
-		if i := strings.IndexByte("\"\\\b\f\n\r\t", c); i >= 0 {
-			dst = append(dst, '\\', `"\bfnrt`[i])
-		} else if c < ' ' {
-			dst = fmt.Appendf(dst, `\u%04x`, c)
-		} else {
-			dst = append(dst, c)
-		}
-	}
-	return append(dst, '"')
 }

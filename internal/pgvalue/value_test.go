@@ -58,6 +58,24 @@ func TestRelativeDays(t *testing.T) {
 	require.Contains(t, []int64{before.Unix()/secondsPerDay + 1, time.Now().Unix()/secondsPerDay + 1}, tomorrow)
 }
 
+func TestNestedValuesAreJSONB(t *testing.T) {
+	point := schema.Type{Kind: schema.Struct, Fields: []schema.Field{{Name: "name", Type: schema.Of(schema.String)}, {Name: "x", Type: schema.Of(schema.Int8)}}}
+	const want = `[{"x": 1, "name": "a"}, null]`
+	for _, held := range []schema.Type{schema.ListOf(point), schema.Of(schema.Variant)} {
+		value, err := ParseText(held, `[{"name":"a","x":1},null]`, nil)
+		require.NoError(t, err)
+		text, err := Format(held, value, nil)
+		require.NoError(t, err)
+		require.Equal(t, want, text)
+
+		data := encodeValue(t, held, value, true, nil)
+		require.Equal(t, "\x01"+want, string(data))
+		received, err := ParseBinary(held, data)
+		require.NoError(t, err)
+		require.Equal(t, want, string(encodeValue(t, held, received, false, nil)))
+	}
+}
+
 func vectorOf(t schema.Type, value any) *schema.Vector {
 	v := schema.NewVector(t)
 	v.Append(value)
