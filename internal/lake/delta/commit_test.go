@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -96,6 +97,8 @@ func TestConcurrentCommits(t *testing.T) {
 
 // An error means that nothing changed, unless it says that this is unknown. Nothing is ever lost.
 func TestStorageErrorAtEachStep(t *testing.T) {
+	level := slog.SetLogLoggerLevel(slog.LevelError) // each failed checkpoint warns
+	t.Cleanup(func() { slog.SetLogLoggerLevel(level) })
 	template := createLogs(t, properties{checkpointIntervalProperty: "2"}, []int64{1, 2})
 	for _, mode := range []string{"local once", "local for good", "remote once", "remote for good"} {
 		t.Run(mode, func(t *testing.T) {

@@ -54,9 +54,12 @@ def checkpoint(path: str) -> None:
 
 
 def export(path: str, query: str, target: str) -> None:
-    """Writes the result of a query on the table, whose name is t, to a Parquet file."""
-    reader = QueryBuilder().register("t", DeltaTable(path))
-    pq.write_table(pa.table(reader.execute(query).read_all()), target)
+    """Writes a query's choice of the table's rows and columns to a Parquet file."""
+    table = DeltaTable(path)
+    result = pa.table(QueryBuilder().register("t", table).execute(query).read_all())
+    declared = pa.schema(table.schema().to_arrow())  # has no string views, which pyarrow cannot write
+    plain = pa.schema(declared.field(name) for name in result.column_names)
+    pq.write_table(pa.Table.from_pylist(result.to_pylist(), plain), target)
 
 
 def main() -> None:
