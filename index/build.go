@@ -16,17 +16,18 @@ import (
 )
 
 // Builder builds segments. However many builds run at once, it bounds their cores and memory: a
-// stripe at work takes one core and up to 26 MB.
+// stripe at work takes one core and up to 26 MB, and a segment is held until it is whole.
 type Builder struct {
 	workers int
 	cores   *semaphore.Weighted
+	memory  *semaphore.Weighted
 	rest    func(worked time.Duration)
 }
 
 // NewBuilder returns a builder that uses so many cores. If rest is not nil, it is called after
 // each unit, and may sleep to leave time to others.
 func NewBuilder(cores int, rest func(worked time.Duration)) *Builder {
-	return &Builder{workers: cores, cores: semaphore.NewWeighted(int64(cores)), rest: rest}
+	return &Builder{cores, semaphore.NewWeighted(int64(cores)), semaphore.NewWeighted(maxBuildingBytes), rest}
 }
 
 // Column says what a segment is built from.
@@ -57,6 +58,11 @@ func (b *Builder) Build(ctx context.Context, c Column, data *lake.File, file *pa
 		budget *= splitShare
 	}
 	budget = max(budget-float64(len(pageMap)), minBudget)
+	held := int64(min(budget, maxBuildingBytes))
+	if err := b.memory.Acquire(ctx, held); err != nil {
+		return nil, err
+	}
+	defer b.memory.Release(held)
 
 	plan := planStripes(planUnits(pages, columnBytes/rows))
 	stripes, blocks := make([]stripe, len(plan)), make([][]byte, len(plan))

@@ -25,6 +25,10 @@ const (
 	// More bits for each slot of a dense table buy little: it lets through one unit in this many.
 	maxVocabularyBits, maxIdentifierBits = 32, 8
 
+	// Unfinished segments together take at most this much memory. A larger one is built alone,
+	// which still uses every core, since it has many stripes.
+	maxBuildingBytes = 128 << 20
+
 	// A literal's further keys are not looked up: they would cost more than they could skip.
 	maxLiteralSlots = 1024
 
