@@ -17,20 +17,33 @@ func appendRow(to, from *schema.Batch, row int) {
 	to.Len++
 }
 
-func reset(batch *schema.Batch) {
-	for _, column := range batch.Columns {
-		column.Reset()
-	}
-	batch.Len = 0
+// rowBuffer gathers rows, and passes them on in batches of bounded size.
+type rowBuffer struct {
+	emit func(*schema.Batch) error
+	rows *schema.Batch
 }
 
-// batchBytes estimates the memory that a batch's values take.
-func batchBytes(batch *schema.Batch) int { return vectorBytes(batch.Columns) }
-
-func vectorBytes(vectors []*schema.Vector) (total int) {
-	for _, v := range vectors {
-		total += len(v.Nulls) + len(v.Data) + 4*len(v.Offsets) + 8*(len(v.Ints)+len(v.Floats)+len(v.Spans)) +
-			16*len(v.Decimals) + vectorBytes(v.Children)
+// add copies a row, which is then the last of b.rows.
+func (b *rowBuffer) add(from *schema.Batch, row int) error {
+	if b.rows == nil {
+		b.rows = emptyLike(from)
+	} else if b.rows.Len == copyBatch || b.rows.Size() > copyBytes {
+		if err := b.flush(); err != nil {
+			return err
+		}
 	}
-	return total
+	appendRow(b.rows, from, row)
+	return nil
+}
+
+func (b *rowBuffer) flush() error {
+	if b.rows == nil || b.rows.Len == 0 {
+		return nil
+	}
+	err := b.emit(b.rows)
+	for _, column := range b.rows.Columns {
+		column.Reset()
+	}
+	b.rows.Len = 0
+	return err
 }

@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -187,32 +186,4 @@ func (x *Txn) previousCommitTime(ctx context.Context, version int64) (int64, err
 		return 0, err
 	}
 	return gjson.GetBytes(previous[0].CommitInfo, "inCommitTimestamp").Int(), nil
-}
-
-// checkpointInterval is Spark's default for a small table. A checkpoint costs time in proportion
-// to the table, so a large one gets delta-rs's.
-func (v *view) checkpointInterval() int64 {
-	const large = 1000
-	interval := 10
-	if len(v.entries) >= large {
-		interval = 100
-	}
-	return int64(cmp.Or(max(v.layout.integer(checkpointIntervalProperty, 0), 0), interval))
-}
-
-// checkpoint writes a checkpoint of the newest version.
-func (t *Table) checkpoint(ctx context.Context) error {
-	var version int64
-	var actions []deltalog.Action
-	err := t.follow(ctx, func(now *view, state *deltalog.State) error {
-		// Checkpoints are optional, so one in a form that pgsearch does not write is left to others.
-		if l := now.layout; !l.isSet("delta.checkpoint.writeStatsAsStruct", "true") && !l.isSet("delta.checkpoint.writeStatsAsJson", "false") {
-			version, actions = state.Version, state.Actions()
-		}
-		return now.layout.checkWritable()
-	})
-	if err != nil || actions == nil {
-		return err
-	}
-	return t.log.WriteCheckpoint(ctx, version, actions)
 }

@@ -138,7 +138,7 @@ func (w *schemaWriter) structType(fields []schema.Field, depth int) (*typeJSON, 
 	if len(fields) == 0 {
 		return nil, invalidDefinition("a table or struct needs at least one column")
 	}
-	record := &typeJSON{nestedJSON: nestedJSON{Type: "struct"}}
+	object := &typeJSON{nestedJSON: nestedJSON{Type: "struct"}}
 	seen := map[string]bool{}
 	for _, field := range fields {
 		folded := strings.ToLower(field.Name)
@@ -158,9 +158,9 @@ func (w *schemaWriter) structType(fields []schema.Field, depth int) (*typeJSON, 
 		if f.Type, err = w.typeOf(field.Type, depth); err != nil {
 			return nil, fmt.Errorf("column %q: %w", field.Name, err)
 		}
-		record.Fields = append(record.Fields, f)
+		object.Fields = append(object.Fields, f)
 	}
-	return record, nil
+	return object, nil
 }
 
 func (w *schemaWriter) typeOf(t schema.Type, depth int) (_ *typeJSON, err error) {

@@ -53,6 +53,8 @@ var propertyRules = map[string]propertyRule{
 	statsColumnsProperty:       between(-1, math.MaxInt32),
 	fileRetentionProperty:      intervalRule,
 	logRetentionProperty:       intervalRule,
+	statsAsJSONProperty:        switches(""),
+	statsAsStructProperty:      switches(""),
 	logCleanupProperty:         switches(""),
 	fileSizeProperty: {allowed: "a size such as '128mb'", valid: func(value string) bool {
 		_, ok := parseSize(value)

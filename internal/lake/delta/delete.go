@@ -111,25 +111,27 @@ func (x *Txn) copyRows(ctx context.Context, f liveFile, deleted *roaring64.Bitma
 	}
 	defer file.Close()
 	hidden := l.rowIDFields()
-	var kept *schema.Batch
-	return deltalog.ReadBatches(ctx, file, append(pick(l.fields, l.storedColumns), hidden...), copyBatch, func(first int64, batch *schema.Batch) error {
-		if kept == nil {
-			kept = emptyLike(batch)
-		}
-		reset(kept)
+	kept := rowBuffer{emit: emit}
+	err = deltalog.ReadBatches(ctx, file, append(pick(l.fields, l.storedColumns), hidden...), func(first int64, batch *schema.Batch) error {
 		for row := range batch.Len {
 			position := first + int64(row)
 			if deleted.Contains(uint64(position)) {
 				continue
 			}
-			appendRow(kept, batch, row)
+			if err := kept.add(batch, row); err != nil {
+				return err
+			}
 			if hidden != nil {
-				fillLast(kept.Columns[len(l.storedColumns)], f.entry.BaseRowID, position)
-				fillLast(kept.Columns[len(l.storedColumns)+1], f.entry.DefaultRowCommitVersion, 0)
+				fillLast(kept.rows.Columns[len(l.storedColumns)], f.entry.BaseRowID, position)
+				fillLast(kept.rows.Columns[len(l.storedColumns)+1], f.entry.DefaultRowCommitVersion, 0)
 			}
 		}
-		return emit(kept)
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return kept.flush()
 }
 
 // fillLast replaces a NULL in the last row by base plus offset. A file that is not yet committed

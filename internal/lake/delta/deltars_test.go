@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -26,7 +27,7 @@ func TestWithDeltaRS(t *testing.T) {
 // everyType returns a column of each type with awkward names, and rows with awkward values.
 func everyType() (fields []schema.Field, rows [][]any) {
 	text := schema.Of(schema.String)
-	record := schema.Type{Kind: schema.Struct, Fields: []schema.Field{field("user name", schema.String), field("at", schema.Timestamp)}}
+	visit := record("", field("user name", schema.String), field("at", schema.Timestamp)).Type
 	pairs := schema.Type{Kind: schema.Map, Fields: []schema.Field{{Name: "key", Type: text, NotNull: true}, {Name: "value", Type: text}}}
 	rows = make([][]any, 3)
 	add := func(name string, t schema.Type, first, second any) {
@@ -47,9 +48,9 @@ func everyType() (fields []schema.Field, rows [][]any) {
 	add("ntz", schema.Of(schema.TimestampNTZ), int64(firstTime), int64(0))
 	add("a b,c;{d}(e)=f.g", schema.Of(schema.Binary), "\x00\xff", "")
 	add("list", schema.ListOf(text), []any{"a", nil}, []any{})
-	add("record", record, []any{"ann", int64(firstTime)}, []any{nil, nil})
+	add("visit", visit, []any{"ann", int64(firstTime)}, []any{nil, nil})
 	add("map", pairs, []any{[]any{"k", nil}}, []any{})
-	add("records", schema.ListOf(record), []any{nil, []any{"bo", nil}}, []any{})
+	add("visits", schema.ListOf(visit), []any{nil, []any{"bo", nil}}, []any{})
 	return fields, rows
 }
 
@@ -65,9 +66,11 @@ func testReadBack(t *testing.T, rs *deltatest.DeltaRS) {
 		Definition
 		rows [][]any
 	}{
-		"every type":        {Definition{Fields: fields}, rows},
-		"partitioned":       {Definition{Fields: fields, PartitionBy: scalars}, rows},
-		"mapped by name":    {Definition{Fields: fields, PartitionBy: []string{"größe"}, Properties: properties{mappingProperty: "name"}}, rows},
+		"every type":     {Definition{Fields: fields}, rows},
+		"partitioned":    {Definition{Fields: fields, PartitionBy: scalars}, rows},
+		"mapped by name": {Definition{Fields: fields, PartitionBy: []string{"größe"}, Properties: properties{mappingProperty: "name"}}, rows},
+		"statistics as a struct": {Definition{Fields: fields, PartitionBy: []string{"date"},
+			Properties: properties{statsAsStructProperty: "true", statsAsJSONProperty: "false"}}, rows},
 		"variant":           {Definition{Fields: []schema.Field{field("v", schema.Variant), logFields[0]}}, [][]any{{variant, int64(1)}, {nil, int64(2)}}},
 		"not null":          {Definition{Fields: required}, logRows(1, 2)},
 		"row tracking":      {Definition{Fields: logFields, Properties: properties{rowTrackingProperty: "true"}}, logRows(1, 2)},
@@ -92,6 +95,11 @@ func testReadBack(t *testing.T, rs *deltatest.DeltaRS) {
 			}
 			vacuum(t, table, VacuumOptions{Retain: new(time.Duration(0)), SkipRetentionCheck: true})
 			check(slices.Concat(c.rows, c.rows))
+			before, after := snapshot(t, table), snapshot(t, open(table.store, table.root))
+			requireRows(t, slices.Concat(c.rows, c.rows), deltatest.Rows(t, after))
+			for column := 1; column < len(c.Fields); column++ {
+				require.Equal(t, fmt.Sprint(before.Files[0].Statistics.Bounds(column)), fmt.Sprint(after.Files[0].Statistics.Bounds(column)))
+			}
 		})
 	}
 }

@@ -20,12 +20,15 @@ const (
 	// maxOpenFiles bounds the partitions that one transaction writes at once, since each holds a
 	// row group in memory.
 	maxOpenFiles = 4
+	// maxPartitions bounds the partitions that one transaction adds rows to. It is 27 years of
+	// days; far more come from partitioning by a column such as an id, and would exhaust memory.
+	maxPartitions = 10_000
 	// maxWaitingBytes bounds the rows that wait in memory for their partition to get an open file.
 	maxWaitingBytes = 64 << 20
 	// maxSortBytes is the window within which OPTIMIZE puts rows in order of time.
 	maxSortBytes = 64 << 20
-	// copyBatch is how many rows a rewrite reads or writes at a time.
-	copyBatch = 2048
+	// copyBatch and copyBytes bound what a rewrite passes on at a time.
+	copyBatch, copyBytes = 2048, 8 << 20
 	// maxFolderName keeps a partition's folder within the 255 bytes that file systems allow.
 	maxFolderName = 200
 	// statsPrefix is how many characters of a string go into statistics, as in Spark.

@@ -118,7 +118,7 @@ func (s *timeSorter) add(batch *schema.Batch) error {
 	for row := range batch.Len {
 		appendRow(s.window, batch, row)
 	}
-	if batchBytes(s.window) > s.maxBytes {
+	if s.window.Size() > s.maxBytes {
 		return s.release(s.window.Len / 2)
 	}
 	return nil
@@ -141,19 +141,14 @@ func (s *timeSorter) release(keep int) error {
 	}
 	slices.SortFunc(order, func(a, b timedRow) int { return cmp.Or(cmp.Compare(a.time, b.time), a.row-b.row) })
 
-	batch := emptyLike(s.window)
-	for chunk := range slices.Chunk(order[:len(order)-keep], copyBatch) {
-		for _, item := range chunk {
-			appendRow(batch, s.window, item.row)
-		}
-		if err := s.emit(batch); err != nil {
+	leaving, staying := rowBuffer{emit: s.emit}, emptyLike(s.window)
+	for i, item := range order {
+		if i >= len(order)-keep {
+			appendRow(staying, s.window, item.row)
+		} else if err := leaving.add(s.window, item.row); err != nil {
 			return err
 		}
-		reset(batch)
 	}
-	for _, item := range order[len(order)-keep:] {
-		appendRow(batch, s.window, item.row)
-	}
-	s.window = batch
-	return nil
+	s.window = staying
+	return leaving.flush()
 }

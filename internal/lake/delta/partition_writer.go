@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
@@ -37,7 +40,7 @@ func (w *partitionWriter) write(ctx context.Context, batch *schema.Batch) error 
 		return err
 	}
 	for p := range touched {
-		size := batchBytes(p.waiting)
+		size := p.waiting.Size()
 		w.waitingBytes += size - p.waitingBytes
 		p.waitingBytes = size
 		if len(w.open) < maxOpenFiles || slices.Contains(w.open, p) {
@@ -73,7 +76,10 @@ func (w *partitionWriter) distribute(batch, stored *schema.Batch) (map[*partitio
 			if err != nil {
 				return nil, err
 			}
-			if p = w.partition(texts); p.waiting == nil {
+			if p = w.partition(texts); len(w.partitions) > maxPartitions {
+				return nil, pgerr.New(pgerrcode.ProgramLimitExceeded, "a transaction may write to %d partitions", maxPartitions).
+					WithHint("Partition by a column with few values, such as a date.")
+			} else if p.waiting == nil {
 				p.waiting = emptyLike(stored)
 			}
 			touched[p] = true

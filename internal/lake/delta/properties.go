@@ -26,6 +26,8 @@ const (
 	rowIDColumnProperty        = "delta.rowTracking.materializedRowIdColumnName"
 	rowTrackingProperty        = "delta.enableRowTracking"
 	rowVersionColumnProperty   = "delta.rowTracking.materializedRowCommitVersionColumnName"
+	statsAsJSONProperty        = "delta.checkpoint.writeStatsAsJson"
+	statsAsStructProperty      = "delta.checkpoint.writeStatsAsStruct"
 	statsColumnsProperty       = "delta.dataSkippingNumIndexedCols"
 )
 

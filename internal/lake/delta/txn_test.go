@@ -119,6 +119,14 @@ func TestManyPartitionsShareFewOpenFiles(t *testing.T) {
 	require.Less(t, len(snapshot(t, table).Files), 3*partitions)
 }
 
+func TestTooManyPartitions(t *testing.T) {
+	x, batch := begin(t, create(t, Definition{Fields: logFields, PartitionBy: []string{"id"}})), batchOf(logFields)
+	for id := range int64(maxPartitions + 1) {
+		batch.Append([]any{id, nil, nil})
+	}
+	requireCode(t, x.Append(t.Context(), batch), pgerrcode.ProgramLimitExceeded, "partitions")
+}
+
 func TestDeleteRespectsDeletionVectors(t *testing.T) {
 	table := createLogs(t, properties{"delta.enableDeletionVectors": "true"}, []int64{0, 1, 2}, []int64{3, 4})
 	deltatest.SetDeletedRows(t, table.root, 0, 0)

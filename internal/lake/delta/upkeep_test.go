@@ -41,7 +41,7 @@ func TestTimeSorterHoldsAWindow(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for i := range int64(5000) {
 		require.NoError(t, sorter.add(batchOf(logFields, logRows(i+random.Int64N(100))...)))
-		require.LessOrEqual(t, batchBytes(sorter.window), sorter.maxBytes)
+		require.LessOrEqual(t, sorter.window.Size(), sorter.maxBytes)
 	}
 	require.NoError(t, sorter.release(0))
 	require.Len(t, got, 5000)

@@ -135,6 +135,14 @@ func (v *DeletionVector) ID() string {
 	return v.StorageType + v.PathOrInlineDv + "@" + strconv.Itoa(int(*v.Offset))
 }
 
+// orNil takes a descriptor with nothing in it, as a checkpoint may have instead of NULL, for none.
+func (v *DeletionVector) orNil() *DeletionVector {
+	if v != nil && v.StorageType == "" && v.PathOrInlineDv == "" && v.Cardinality == 0 {
+		return nil
+	}
+	return v
+}
+
 // Removal returns the action that removes the file at the given time, in milliseconds.
 func (a *Add) Removal(at int64, dataChange bool) *Remove {
 	partitionValues := a.PartitionValues

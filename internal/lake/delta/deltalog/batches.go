@@ -7,9 +7,9 @@ import (
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
-// ReadBatches visits all rows of a Parquet file in order, up to size at a time, with the position
-// of each batch's first. A batch is valid only during its visit.
-func ReadBatches(ctx context.Context, file *parquet.File, fields []schema.Field, size int64, visit func(first int64, batch *schema.Batch) error) error {
+// ReadBatches visits all rows of a Parquet file in order, with the position of each batch's first.
+// A batch is valid only during its visit.
+func ReadBatches(ctx context.Context, file *parquet.File, fields []schema.Field, visit func(first int64, batch *schema.Batch) error) error {
 	columns := make([]*parquet.Column, len(fields))
 	batch := &schema.Batch{Columns: make([]*schema.Vector, len(fields))}
 	for i, field := range fields {
@@ -20,13 +20,14 @@ func ReadBatches(ctx context.Context, file *parquet.File, fields []schema.Field,
 		defer column.Close()
 		columns[i], batch.Columns[i] = column, schema.NewVector(field.Type)
 	}
+	size := int64(minBatchRows)
 	for _, group := range file.RowGroups() {
 		for _, column := range columns {
 			if err := column.Prefetch(ctx, []parquet.RowRange{group}); err != nil {
 				return err
 			}
 		}
-		for first := group.Start; first < group.End; first += size {
+		for first := group.Start; first < group.End; first += int64(batch.Len) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
@@ -39,6 +40,9 @@ func ReadBatches(ctx context.Context, file *parquet.File, fields []schema.Field,
 			batch.Len = int(rows.End - first)
 			if err := visit(first, batch); err != nil {
 				return err
+			}
+			if size = min(2*size, maxBatchRows); batch.Size() > batchBytes {
+				size = max(int64(batch.Len)/2, minBatchRows)
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func (l *Log) readParquet(ctx context.Context, location string, info store.Info,
 	if stats, ok := parsedStatsField(file); ok {
 		fields = append(fields, stats)
 	}
-	return ReadBatches(ctx, file, fields, checkpointBatch, func(_ int64, batch *schema.Batch) error {
+	return ReadBatches(ctx, file, fields, func(_ int64, batch *schema.Batch) error {
 		return visit(actionsOf(batch))
 	})
 }

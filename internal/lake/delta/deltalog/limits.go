@@ -14,6 +14,8 @@ const (
 	gapLookahead = 32
 	// loadAttempts bounds how often a load starts over because the log changed under it.
 	loadAttempts = 3
-	// checkpointBatch is how many rows of a checkpoint are held as columns at a time.
-	checkpointBatch = 4096
+	// Batches of a Parquet file start small, since rows may be huge, and grow while they take less
+	// than batchBytes.
+	minBatchRows, maxBatchRows = 16, 4096
+	batchBytes                 = 32 << 20
 )

@@ -83,7 +83,7 @@ func TestKindsOfCheckpoint(t *testing.T) {
 	}
 	columns := func(actions ...Action) []byte {
 		var file bytes.Buffer
-		require.NoError(t, writeActions(&file, actions))
+		require.NoError(t, Checkpoint{Actions: actions}.write(&file))
 		return file.Bytes()
 	}
 	name := func(version int, suffix string) string { return fmt.Sprintf("%020d.%s", version, suffix) }
@@ -128,6 +128,12 @@ func TestKindsOfCheckpoint(t *testing.T) {
 			require.EqualValues(t, 1, state.Version)
 		})
 	}
+}
+
+func TestEmptyDeletionVectorIsNone(t *testing.T) {
+	state := newState("/t")
+	require.NoError(t, state.apply([]Action{{Add: &Add{Path: "a", DeletionVector: &DeletionVector{Offset: new(int32(0))}}}}))
+	require.Nil(t, state.Files()[0].DeletionVector)
 }
 
 func TestStatisticsAsStruct(t *testing.T) {

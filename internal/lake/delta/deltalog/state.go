@@ -73,6 +73,7 @@ func (s *State) add(add *Add) error {
 	if err != nil {
 		return err
 	}
+	add.DeletionVector = add.DeletionVector.orNil()
 	if len(add.PartitionValues) == 0 {
 		add.PartitionValues = nil // an empty map for each file adds up
 	}
@@ -91,6 +92,7 @@ func (s *State) remove(remove *Remove) error {
 	if err != nil {
 		return err
 	}
+	remove.DeletionVector = remove.DeletionVector.orNil()
 	vector := remove.DeletionVector.ID()
 	if file := s.live[location]; file != nil && file.DeletionVector.ID() == vector {
 		file.dead = true

@@ -4,20 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/pgsearch/pgsearch/internal/lake/parquet"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
-	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
 // ErrTaken says that a rival committed the version first.
@@ -69,55 +64,6 @@ func (l *Log) settle(ctx context.Context, location string, ours []byte, failure 
 	}
 	return pgerr.New(pgerrcode.StatementCompletionUnknown, "the commit %s may or may not have been stored: %w", location, failure).
 		WithHint("Look for the change in the table before you repeat it.")
-}
-
-// WriteCheckpoint writes the actions of a committed version's state as a classic checkpoint, which
-// every table allows, and points _last_checkpoint at it.
-func (l *Log) WriteCheckpoint(ctx context.Context, version int64, actions []Action) error {
-	file, err := l.store.Create(ctx, store.Join(l.folder, fmt.Sprintf("%020d.checkpoint.parquet", version)), store.Exclusive)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if err := writeActions(file, actions); err != nil {
-		return err
-	}
-	if err := file.Commit(); errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	hint := fmt.Appendf(nil, `{"version":%d,"size":%d}`+"\n", version, len(actions))
-	return store.WriteFile(ctx, l.store, store.Join(l.folder, "_last_checkpoint"), store.Replace, hint)
-}
-
-func writeActions(file io.Writer, actions []Action) error {
-	var fields []schema.Field
-	var places []int
-	batch := new(schema.Batch)
-	for _, column := range actionColumns {
-		if column.Name != "sidecar" {
-			fields, places = append(fields, column.Field), append(places, column.place)
-			batch.Columns = append(batch.Columns, schema.NewVector(column.Type))
-		}
-	}
-	w, err := parquet.NewWriter(file, fields)
-	if err != nil {
-		return err
-	}
-	for chunk := range slices.Chunk(actions, checkpointBatch) {
-		for i, column := range batch.Columns {
-			column.Reset()
-			for row := range chunk {
-				column.Append(valueOf(reflect.ValueOf(&chunk[row]).Elem().Field(places[i]), fields[i]))
-			}
-		}
-		batch.Len = len(chunk)
-		if err := w.Write(batch); err != nil {
-			return err
-		}
-	}
-	return w.Close()
 }
 
 // Clean removes the log files that only serve versions older than cutoff. It goes from the oldest

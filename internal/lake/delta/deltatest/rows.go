@@ -25,7 +25,7 @@ func Rows(t testing.TB, snapshot *lake.Snapshot) (rows [][]any) {
 			deleted, err = f.Deletes.Positions(t.Context())
 			require.NoError(t, err)
 		}
-		require.NoError(t, deltalog.ReadBatches(t.Context(), file, snapshot.Fields, 1000, func(first int64, batch *schema.Batch) error {
+		require.NoError(t, deltalog.ReadBatches(t.Context(), file, snapshot.Fields, func(first int64, batch *schema.Batch) error {
 			for i := range batch.Len {
 				if !deleted.Contains(uint64(first) + uint64(i)) {
 					rows = append(rows, completeRow(t, f, batch.Row(i)))
