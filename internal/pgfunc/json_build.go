@@ -1,12 +1,12 @@
 package pgfunc
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/nested"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/pgvalue"
 	"github.com/pgsearch/pgsearch/internal/schema"
@@ -55,14 +55,7 @@ func asJSONB(call callFunc) callFunc {
 	}
 }
 
-func quoteJSON(text string) (string, error) {
-	quoted, err := json.Marshal(text)
-	if err != nil {
-		return "", err
-	}
-	normal, err := normalizeJSON(string(quoted))
-	return normal.(string), err
-}
+func quoteJSON(text string) string { return string(nested.AppendString(nil, text)) }
 
 // toJSON writes a value as to_json does.
 func toJSON(env *Env, t schema.Type, value any) (string, error) {
@@ -92,7 +85,7 @@ func toJSON(env *Env, t schema.Type, value any) (string, error) {
 	case t.Kind == schema.Timestamp || t.Kind == schema.TimestampNTZ:
 		text = isoTimestamp(text)
 	}
-	return quoteJSON(text)
+	return quoteJSON(text), nil
 }
 
 // isoTimestamp respells PostgreSQL's text with a T, and with minutes in the offset.

@@ -153,7 +153,7 @@ func findPlace(text string, step any) (p jsonPlace, err error) {
 		return p, err
 	}
 	if jsonStart(text) == '{' {
-		p.key, err = quoteJSON(name)
+		p.key = quoteJSON(name)
 		p.at = slices.IndexFunc(p.members, func(m jsonMember) bool { return m.key == p.key })
 	} else if p.at, err = strconv.Atoi(name); err != nil {
 		return p, pgerr.New(pgerrcode.InvalidTextRepresentation, `path element is not an integer: "%s"`, name)
@@ -170,7 +170,7 @@ func (w *jsonWork) stripNulls(text string, style jsonStyle) (string, error) {
 	case !w.spend(text):
 		return "", w.err()
 	case jsonStart(text) == '"': // PostgreSQL writes its escapes anew
-		return quoteJSON(unquoteJSON(text))
+		return quoteJSON(unquoteJSON(text)), nil
 	case !isJSONContainer(text):
 		return text, nil
 	}
