@@ -91,28 +91,42 @@ func (c *column) prepare() error {
 	return c.open()
 }
 
-// take returns some rows of the morsel in a vector for the consumer. If that shares the column's
-// pages, release gives them back.
-func (c *column) take(positions []int64) (v *schema.Vector, release func(), err error) {
-	rows := c.run.rows
+// take returns the selected rows of the morsel, which are at these positions of the file, in a
+// vector for the consumer. If that borrows memory, release gives it back.
+func (c *column) take(selected []uint32, positions []int64) (v *schema.Vector, release func(), err error) {
+	rows, few := c.run.rows, len(selected) < minBatchRows
 	switch {
 	case !isStored(c.run.file.File, c.place):
 		return c.derive(positions), nil, nil
-	case int64(len(positions)) == rows.End-rows.Start:
+	case int64(len(selected)) == rows.End-rows.Start:
 		v, err = c.values()
+	case !c.field.Type.Nested() && (!few || c.loaded == rows):
+		return c.takeFromValues(selected)
 	default:
 		v, err = c.readRows(positions)
 	}
 	if err != nil {
 		return nil, nil, err
-	}
-	if len(positions) < minBatchRows {
-		compact := schema.NewVector(c.field.Type)
-		appendAll(compact, v)
-		return compact, nil, nil
+	} else if few {
+		return copyRows(v, allRows[:v.Len]), nil, nil
 	}
 	c.vector, c.loaded = nil, parquet.RowRange{}
 	return v, c.cursor.Retain(), nil
+}
+
+// takeFromValues picks rows out of the whole morsel, which for many costs less than seeking each.
+func (c *column) takeFromValues(selected []uint32) (v *schema.Vector, release func(), err error) {
+	if v, err = c.values(); err != nil {
+		return nil, nil, err
+	} else if len(selected) < minBatchRows {
+		return copyRows(v, selected), nil, nil
+	}
+	v, releaseRows := gather(v, selected)
+	releasePage := c.cursor.Retain()
+	return v, func() {
+		releaseRows()
+		releasePage()
+	}, nil
 }
 
 // derive makes the values of a partition column or a pseudo-column.

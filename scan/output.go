@@ -98,14 +98,10 @@ func merge(types []schema.Type, group []piece) *schema.Batch {
 	for _, p := range group {
 		merged.Len += p.Len
 		for i, column := range p.Columns {
-			appendAll(merged.Columns[i], column)
+			for row := range p.Len {
+				merged.Columns[i].AppendRow(column, row)
+			}
 		}
 	}
 	return merged
-}
-
-func appendAll(to, from *schema.Vector) {
-	for row := range from.Len {
-		to.AppendRow(from, row)
-	}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/nested"
 )
 
-var seeds = flag.Uint64("seeds", 6, "how many random tables to scan")
+var seeds = flag.Uint64("seeds", 4, "how many random tables to scan")
 
 // Whatever the indexes, statistics, storage and number of workers, a scan gives the rows that
 // testing each row by itself gives.

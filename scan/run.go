@@ -128,7 +128,7 @@ func (r *run) fetch(selected []uint32) (*schema.Batch, error) {
 		}
 	}
 	for i, place := range s.columns {
-		v, release, err := r.column(place).take(r.positions)
+		v, release, err := r.column(place).take(selected, r.positions)
 		if err != nil {
 			return nil, err
 		}
