@@ -1,0 +1,116 @@
+// Command bench times pgsearch over the wire, with and without its index, beside DuckDB's own scan
+// of the same Parquet files. It checks that the rows are equal and prints Markdown.
+//
+//	go run ./bench                      the usual queries on 10 million rows
+//	go run ./bench -scenarios all       also 100 million rows and 10,000 small files
+//	go run ./bench -scale 0.02          a quick look
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+// bench holds the settings of one run.
+type bench struct {
+	folder, binary, chart string
+	scale                 float64
+}
+
+type scenario struct {
+	name string
+	run  func(bench, context.Context) error
+}
+
+var scenarios = []scenario{
+	{"queries", bench.queries},
+	{"connections", bench.connections},
+	{"stream", bench.stream},
+	{"large", bench.large},
+	{"files", bench.smallFiles},
+}
+
+func main() {
+	log.SetFlags(0)
+	if err := run(); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run() error {
+	var b bench
+	flag.StringVar(&b.folder, "folder", "", "where generated tables are kept between runs (default: under the user's cache folder)")
+	flag.StringVar(&b.binary, "pgsearch", "", "the program to time (default: built from this checkout)")
+	flag.StringVar(&b.chart, "chart", "", "the SVG file for the chart of the queries (default: chart.svg in the folder)")
+	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every table")
+	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, large and files, or all")
+	flag.Parse()
+	chosen, err := choose(*names)
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := b.prepare(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("%s, %d cores, %s/%s, %s. Times are medians, with warm caches.\n",
+		cpuid.CPU.BrandName, runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	for _, s := range chosen {
+		if err := s.run(b, ctx); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return nil
+}
+
+func choose(names string) (chosen []scenario, err error) {
+	if names == "all" {
+		return scenarios, nil
+	}
+	for name := range strings.SplitSeq(names, ",") {
+		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no scenario %q; see -help", name)
+		}
+		chosen = append(chosen, scenarios[i])
+	}
+	return chosen, nil
+}
+
+// prepare fills in the defaults, and builds the server if none was given.
+func (b *bench) prepare(ctx context.Context) (err error) {
+	if b.folder == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return err
+		}
+		b.folder = filepath.Join(cache, "pgsearch", "bench")
+	}
+	if b.folder, err = filepath.Abs(b.folder); err != nil {
+		return err
+	}
+	if b.chart == "" {
+		b.chart = filepath.Join(b.folder, "chart.svg")
+	}
+	if b.binary != "" {
+		return nil
+	}
+	b.binary = filepath.Join(b.folder, "pgsearch")
+	log.Print("building pgsearch")
+	build := exec.CommandContext(ctx, "go", "build", "-o", b.binary, "github.com/pgsearch/pgsearch/cmd/pgsearch")
+	build.Stderr = os.Stderr
+	return build.Run()
+}

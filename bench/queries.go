@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+// query is one kind of statement, in both dialects. Each of the terms in turn replaces TERM.
+type query struct {
+	name             string
+	pgsearch, duckDB string
+	terms            []string
+}
+
+func fill(statement, term string) string { return strings.ReplaceAll(statement, "TERM", term) }
+
+// condition is a WHERE clause in both dialects. DuckDB gets its fastest spelling.
+type condition struct{ pgsearch, duckDB string }
+
+var (
+	substring = condition{"search(message, 'TERM')", "contains(message, 'TERM')"}
+	anyCase   = condition{"isearch(message, 'TERM')", "regexp_matches(message, '(?i)TERM')"}
+	like      = condition{"message LIKE '%TERM%'", "contains(message, 'TERM')"}
+	regex     = condition{"message ~ 'TERM'", "regexp_matches(message, 'TERM')"}
+)
+
+// Statements whose WHERE is followed by a condition.
+const (
+	lines  = "SELECT event_time, message FROM logs WHERE"
+	count  = "SELECT count(*) FROM logs WHERE"
+	newest = lines + " ORDER BY event_time DESC LIMIT 100"
+)
+
+func (c condition) in(name, statement string, terms ...string) query {
+	where := func(clause string) string { return strings.Replace(statement, "WHERE", "WHERE "+clause, 1) }
+	return query{name, where(c.pgsearch), where(c.duckDB), terms}
+}
+
+// needleTerms is how many different identifiers are looked up. None is looked up twice.
+const needleTerms = 31
+
+func traceQuery(t table, terms int) query {
+	return substring.in("Trace id", lines, t.find(`trace=(\w{32})`, terms)...)
+}
+
+func absentQuery() query {
+	random := rand.New(rand.NewPCG(1, 2))
+	ids := make([]string, needleTerms)
+	for i := range ids {
+		ids[i] = fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())
+	}
+	return substring.in("Absent id", lines, ids...)
+}
+
+func usualQueries(t table) []query {
+	common := []string{"broken pipe", "insufficient funds", "wrong passphrase"}
+	lastHour := count + " AND event_time >= TIMESTAMPTZ '" + t.End.Add(-time.Hour).Format(time.RFC3339) + "'"
+	const volume = "SELECT (floor(extract(epoch FROM event_time) / 600) * 600)::bigint, level, count(*) FROM logs GROUP BY 1, 2"
+	return []query{
+		traceQuery(t, needleTerms),
+		like.in("UUID, by LIKE", lines, t.find(`reservation ([\w-]{36})`, needleTerms)...),
+		substring.in("Middle of an id", lines, t.find(`trace=\w{7}(\w{16})`, needleTerms)...),
+		absentQuery(),
+		anyCase.in("Rare phrase, any case", lines, "connection refused", "no space left", "zustellung fehlgeschlagen"),
+		regex.in("Regular expression", lines, `No space left|has expired`, `reach broker [0-9.]+:5672`, `timeout at the (gateway|proxy)`),
+		substring.in("IP address", lines, t.find(`from (10\.\d\d\.\d{3}\.\d{3})`, needleTerms)...),
+		substring.in("Newest 100 of a common phrase", newest, common...),
+		substring.in("Common phrase in the last hour", lastHour, common...),
+		substring.in("Count of a common phrase", count, common...),
+		anyCase.in("The same in any case", count, "BROKEN PIPE", "Insufficient Funds", "wrong PASSPHRASE"),
+		{"Volume by level, no search", volume, volume, []string{"", "", ""}},
+	}
+}

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// compare indexes a table, times queries on it, and prints a section of the report.
+func (b bench) compare(ctx context.Context, t table, queries ...query) (timings []timing, err error) {
+	s, err := b.serve(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	defer s.stop()
+	peer, err := openDuckDB(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	defer peer.Close()
+	indexCost, err := s.createIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, q := range queries {
+		timing, err := measure(ctx, s, peer, q)
+		if err != nil {
+			return nil, err
+		}
+		timings = append(timings, timing)
+	}
+	fmt.Printf("\n### %s\n\n", t)
+	printTimings(timings)
+	fmt.Printf("\n%s The server's peak memory was %s.\n", indexCost, s.peakMemory())
+	return timings, nil
+}
+
+func (b bench) queries(ctx context.Context) error {
+	t, err := b.standardTable(ctx)
+	if err != nil {
+		return err
+	}
+	timings, err := b.compare(ctx, t, usualQueries(t)...)
+	if err != nil {
+		return err
+	}
+	log.Printf("writing the chart to %s", b.chart)
+	return os.WriteFile(b.chart, chart("Time to answer, on "+t.String()+" (logarithmic scale)", timings), 0o666)
+}
+
+func (b bench) large(ctx context.Context) error { return b.needles(ctx, 100_000_000, 250_000) }
+
+func (b bench) smallFiles(ctx context.Context) error { return b.needles(ctx, 10_000_000, 1_000) }
+
+func (b bench) needles(ctx context.Context, rows, rowsPerFile int64) error {
+	t, err := b.table(ctx, rows, rowsPerFile)
+	if err != nil {
+		return err
+	}
+	_, err = b.compare(ctx, t, traceQuery(t, needleTerms), absentQuery())
+	return err
+}
+
+// connections measures how many trace ids a second the server finds.
+func (b bench) connections(ctx context.Context) error {
+	const lookups = 2000
+	t, err := b.standardTable(ctx)
+	if err != nil {
+		return err
+	}
+	s, err := b.serve(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	if _, err := s.createIndex(ctx); err != nil {
+		return err
+	}
+	q := traceQuery(t, lookups)
+	// The first round only warms the caches.
+	var rates [3]float64
+	for round, connections := range [3]int{16, 1, 16} {
+		log.Printf("timing: %d connections", connections)
+		if rates[round], err = throughput(ctx, s, q, connections); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("\n### Connections that look up trace ids in %s\n\n| Connections | Queries a second |\n|--:|--:|\n", t)
+	fmt.Printf("| 1 | %.0f |\n| 16 | %.0f (%s) |\n", rates[1], rates[2], formatRatio(rates[2]/rates[1]))
+	return nil
+}
+
+// throughput shares a query's terms among connections. Each must find a row.
+func throughput(ctx context.Context, s *server, q query, connections int) (perSecond float64, err error) {
+	terms := make(chan string, len(q.terms))
+	for _, term := range q.terms {
+		terms <- term
+	}
+	close(terms)
+	start := time.Now()
+	group, ctx := errgroup.WithContext(ctx)
+	for range connections {
+		group.Go(func() error {
+			conn, err := s.connect(ctx)
+			if err != nil {
+				return err
+			}
+			defer conn.Close(ctx)
+			for term := range terms {
+				if tag, err := conn.Exec(ctx, fill(q.pgsearch, term)); err != nil {
+					return err
+				} else if tag.RowsAffected() == 0 {
+					return fmt.Errorf("%s found nothing", fill(q.pgsearch, term))
+				}
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return float64(len(q.terms)) / time.Since(start).Seconds(), err
+}
+
+// stream sends a whole table to a client, from a server that has done nothing else.
+func (b bench) stream(ctx context.Context) error {
+	t, err := b.standardTable(ctx)
+	if err != nil {
+		return err
+	}
+	s, err := b.serve(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	log.Print("timing: streaming")
+	start := time.Now()
+	rows, err := s.conn.Query(ctx, "SELECT * FROM logs")
+	if err != nil {
+		return err
+	}
+	var received int64
+	for rows.Next() {
+		received++
+	}
+	took := time.Since(start)
+	if err := rows.Err(); err != nil {
+		return err
+	} else if received != t.Rows {
+		return fmt.Errorf("received %d rows of %d", received, t.Rows)
+	}
+	fmt.Printf("\n### Streaming %s\n\n`SELECT * FROM logs` took %.1f s, %.1f million rows a second. The server's peak memory was %s.\n",
+		t, took.Seconds(), float64(received)/took.Seconds()/1e6, s.peakMemory())
+	return nil
+}
