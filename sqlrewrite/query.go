@@ -3,13 +3,18 @@
 package sqlrewrite
 
 import (
-	"context"
+	"slices"
 
 	pg_query "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/pgsearch/pgsearch/internal/engine"
 	"github.com/pgsearch/pgsearch/internal/pgfunc"
 	"github.com/pgsearch/pgsearch/internal/schema"
 	"github.com/pgsearch/pgsearch/scan"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/bind"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/emit"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/pushdown"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
 // Query is a parsed SELECT or VALUES. It is safe for concurrent use.
@@ -21,28 +26,19 @@ type Query struct {
 }
 
 // Identifier is a name as a statement spells it. One that is not quoted is in lower case.
-type Identifier struct {
-	Name   string
-	Quoted bool
-}
+type Identifier = tree.Identifier
 
 // Relation is a table or view.
-type Relation struct {
-	Schema, Name string
-	OID          uint32
-	Fields       []schema.Field
-	// View, if set, is PostgreSQL SQL that stands in the relation's place.
-	View string
-	// Scannable says that Open applies a request's filter, order and limit, as a lake table does.
-	// Otherwise a request holds only columns.
-	Scannable bool
-	Open      func(ctx context.Context, r scan.Request) (schema.Rows, error)
-}
+type Relation = tree.Relation
 
-// TableScan is what a plan reads for one table reference.
-type TableScan struct {
-	Relation *Relation
-	Request  scan.Request
+// Resolver tells planning what names mean.
+type Resolver interface {
+	// Relation finds a table or view. An empty schema name means the search path.
+	Relation(schema, name Identifier) (*Relation, error)
+	// Functions returns overloads beyond those of pgfunc.
+	Functions(schema, name string) []*pgfunc.Function
+	// Evaluate runs a query of one value, for a constant that only DuckDB can compute.
+	Evaluate(q *engine.Query) (any, error)
 }
 
 // Context is all that planning knows besides the query.
@@ -54,14 +50,66 @@ type Context struct {
 	// Parameters holds values if Bound. A plan that is not bound only describes.
 	Parameters []any
 	Bound      bool
-	// Targets, for an INSERT, are the columns that the result is assigned to.
+	// Targets, for an INSERT, are the columns that the result is assigned to, from the first on.
 	Targets []schema.Field
 }
 
-// Resolver tells planning what names mean.
-type Resolver interface {
-	// Relation finds a table or view. An empty schema name means the search path.
-	Relation(schema, name Identifier) (*Relation, error)
-	// Functions returns overloads beyond those of pgfunc.
-	Functions(schema, name string) []*pgfunc.Function
+// Plan says what a query gives and how to run it.
+type Plan struct {
+	// Columns and ParameterTypes are the same whether the plan is bound or not.
+	Columns        []schema.Column
+	ParameterTypes []schema.Type
+	// Query and Scans are set only if the plan is bound. A result of no columns has a dummy one.
+	Query *engine.Query
+	Scans []TableScan
+	// Direct says that the result is exactly the rows of Scans[0], so that Query need not run.
+	Direct bool
+}
+
+// TableScan is what a plan reads for one table reference.
+type TableScan struct {
+	Relation *Relation
+	Request  scan.Request
+}
+
+// Plan binds the query and pushes what it can into scans. Constants such as now() are computed, so
+// a plan serves one execution.
+func (q *Query) Plan(c Context) (*Plan, error) {
+	input := bind.Input{
+		Statement: q.tree.GetSelectStmt(), Text: q.text, Catalog: c.Resolver, Env: c.Env, Evaluate: c.evaluate,
+		ParameterTypes: c.ParameterTypes, Parameters: c.Parameters, Targets: c.Targets,
+	}
+	input.Bound = c.Bound && len(c.Parameters) <= len(c.ParameterTypes) &&
+		!slices.ContainsFunc(c.ParameterTypes, func(t schema.Type) bool { return t.Kind == schema.Void })
+	bound, err := bind.Select(input)
+	if err == nil && c.Bound && !input.Bound {
+		input.ParameterTypes, input.Bound = bound.ParameterTypes, true
+		bound, err = bind.Select(input)
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Columns: bound.Columns, ParameterTypes: bound.ParameterTypes}
+	if !c.Bound {
+		return plan, nil
+	}
+
+	pushdown.Apply(bound.Query, c.evaluate)
+	plan.Direct = c.Targets == nil && pushdown.Direct(bound.Query)
+	var tables []*tree.Table
+	if plan.Query, tables, err = emit.Query(c.Env.Context, bound.Query); err != nil {
+		return nil, err
+	}
+	for _, table := range tables {
+		plan.Scans = append(plan.Scans, TableScan{table.Relation, table.Request})
+	}
+	return plan, nil
+}
+
+func (c *Context) evaluate(e *tree.Expr) (any, error) {
+	q, _, err := emit.Query(c.Env.Context, &tree.Query{Outputs: []*tree.Expr{e}, Names: []string{""}})
+	if err != nil {
+		return nil, err
+	}
+	return c.Evaluate(q)
 }

@@ -1,0 +1,126 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+func (b *binder) needScalar(item *tree.Expr) {
+	if item.Type.Kind == schema.List {
+		b.refuse("an array of more than one dimension")
+	}
+}
+
+func (b *binder) arrayOf(items []*tree.Expr) *tree.Expr {
+	if len(items) == 0 {
+		b.check(pgerr.New(pgerrcode.IndeterminateDatatype, "cannot determine type of empty array").
+			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."))
+	}
+	for i, item := range items {
+		if b.needScalar(item); item.Type.Kind == schema.Struct {
+			items[i] = b.toJSON(item)
+		}
+	}
+	items = b.unify("ARRAY", items)
+	t := schema.ListOf(items[0].Type)
+	if slices.ContainsFunc(items, func(item *tree.Expr) bool { return item.Op != tree.Constant }) {
+		return called(tree.Array, t, "[$*]", items...)
+	}
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = item.Value
+	}
+	return b.constant(t, values)
+}
+
+// itemsOf returns the items of an array that is constant or written out.
+func (b *binder) itemsOf(array *tree.Expr) (items []*tree.Expr, ok bool) {
+	if array.Is(tree.Array) {
+		return slices.Clone(array.Args), true
+	}
+	values, ok := array.Value.([]any)
+	for _, value := range values {
+		items = append(items, b.constant(array.Type.Element(), value))
+	}
+	return items, ok
+}
+
+// element stands for each item of an array inside mapped.
+func element(array *tree.Expr) *tree.Expr {
+	return &tree.Expr{Op: tree.Computed, Type: array.Type.Element(), SQL: "element", Traits: tree.HasColumn}
+}
+
+// mapped returns an array of what convert makes of each item.
+func mapped(array *tree.Expr, convert func(item *tree.Expr) *tree.Expr) *tree.Expr {
+	item := convert(element(array))
+	e := computed(schema.ListOf(item.Type), "list_transform($1, lambda element: $2)", array, item)
+	e.Lazy = true
+	return e
+}
+
+func (b *binder) convertArray(array *tree.Expr, to schema.Type, explicit bool) *tree.Expr {
+	convert := func(item *tree.Expr) *tree.Expr { return b.convert(item, to.Element(), explicit) }
+	var e *tree.Expr
+	switch items, spelled := b.itemsOf(array); {
+	case fits(array.Type.Element(), to.Element()):
+		e = array
+	case spelled && len(items) == 0:
+		return b.constant(to, []any{})
+	case spelled:
+		for i, item := range items {
+			items[i] = convert(item)
+		}
+		e = b.arrayOf(items)
+	default:
+		e = mapped(array, convert)
+	}
+	t := e.Type
+	t.Alias = to.Alias
+	return relabeled(e, t)
+}
+
+// indirection binds subscripts and field selections.
+func (b *binder) indirection(s *scope, base *pg.Node, steps []*pg.Node) *tree.Expr {
+	e := b.expr(s, base)
+	for _, step := range steps {
+		switch indices := step.GetAIndices(); {
+		case step.GetAStar() != nil:
+		case indices == nil:
+			e = b.field(e, step.GetString_().GetSval())
+		case e.Type.Kind == schema.JSON && !indices.IsSlice:
+			e = b.operator("->", e, b.expr(s, indices.Uidx))
+		case e.Type.Kind == schema.List:
+			e = b.subscript(s, e, indices)
+		default:
+			b.fail(pgerrcode.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", pgfunc.TypeName(e.Type))
+		}
+	}
+	return e
+}
+
+func (b *binder) subscript(s *scope, array *tree.Expr, indices *pg.A_Indices) *tree.Expr {
+	index := func(node *pg.Node, otherwise int64) *tree.Expr {
+		if node == nil {
+			return b.constant(pgfunc.Int4, otherwise)
+		}
+		e := b.argumentOf("array subscript", b.expr(s, node), pgfunc.Int4)
+		if array.Type.Alias != 0 { // int2vector and oidvector count from 0
+			return b.operator("+", e, b.constant(pgfunc.Int4, int64(1)))
+		}
+		return e
+	}
+	// DuckDB would count a negative subscript from the end.
+	upper := index(indices.Uidx, 1<<31-1)
+	if !indices.IsSlice {
+		return computed(array.Type.Element(), "CASE WHEN $2 > 0 THEN list_extract($1, $2) END", array, upper)
+	}
+	return computed(schema.ListOf(array.Type.Element()),
+		"list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)", array, index(indices.Lidx, 1), upper)
+}

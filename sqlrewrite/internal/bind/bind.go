@@ -1,0 +1,154 @@
+// Package bind gives a PostgreSQL parse tree its meaning: it resolves names, infers types, chooses
+// overloads and casts as PostgreSQL does, and folds constants.
+//
+// Inside the package an error is a panic with a failure, which Select turns back into an error.
+// Nearly every step can fail, and none can recover.
+package bind
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// Catalog tells what names mean.
+type Catalog interface {
+	Relation(schema, name tree.Identifier) (*tree.Relation, error)
+	Functions(schema, name string) []*pgfunc.Function
+}
+
+// Input is a statement and all that its meaning depends on.
+type Input struct {
+	Statement *pg.SelectStmt
+	// Text is what the statement's locations count in.
+	Text    string
+	Catalog Catalog
+	Env     *pgfunc.Env
+	// Evaluate computes an expression that has no traits.
+	Evaluate func(*tree.Expr) (any, error)
+	// ParameterTypes holds Void, or nothing, for those to infer. If Bound, all are given.
+	ParameterTypes []schema.Type
+	Parameters     []any
+	Bound          bool
+	// Targets are the columns that an INSERT assigns the result to.
+	Targets []schema.Field
+}
+
+// Output is a bound statement.
+type Output struct {
+	Query          *tree.Query
+	Columns        []schema.Column
+	ParameterTypes []schema.Type
+}
+
+type binder struct {
+	Input
+	lastID int
+	// location is the byte of Text that an error points at, or negative.
+	location int32
+	// unrepeatable counts what may give other rows when it is run again, or is too costly to:
+	// volatile calls, LIMIT, DISTINCT ON, windows and groupings.
+	unrepeatable int
+	// sources and copies count towards maxSources and maxCopies.
+	sources, copies int
+}
+
+type failure struct{ err error }
+
+// Select binds a query.
+func Select(in Input) (out Output, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause.err
+		default:
+			panic(cause)
+		}
+	}()
+	b := &binder{Input: in, location: -1}
+	b.ParameterTypes = append([]schema.Type(nil), in.ParameterTypes...)
+	out.Query = b.query(in.Statement, nil, in.Targets)
+	b.location = -1
+	if in.Targets != nil {
+		out.Query = b.assign(out.Query)
+	}
+	out.Query, out.Columns = b.present(out.Query)
+	for i, t := range b.ParameterTypes {
+		if t.Kind == schema.Void {
+			b.ParameterTypes[i] = pgfunc.Text
+		}
+	}
+	out.ParameterTypes = b.ParameterTypes
+	return out, nil
+}
+
+// at notes where in the statement the work is.
+func (b *binder) at(location int32) { b.location = location }
+
+// check fails with err, if there is one, at the present location.
+func (b *binder) check(err error) {
+	if err == nil {
+		return
+	}
+	if b.location > 0 && int(b.location) < len(b.Text) {
+		err = pgerr.From(err).At(utf8.RuneCountInString(b.Text[:b.location]) + 1)
+	}
+	panic(failure{err})
+}
+
+func (b *binder) fail(code, format string, args ...any) { b.check(pgerr.New(code, format, args...)) }
+
+func (b *binder) refuse(what string) {
+	b.fail(pgerrcode.FeatureNotSupported, "%s is not supported", what)
+}
+
+func (b *binder) nextID() int {
+	b.lastID++
+	return b.lastID
+}
+
+// names returns the parts of a qualified name.
+func names(nodes []*pg.Node) []string {
+	parts := make([]string, len(nodes))
+	for i, node := range nodes {
+		parts[i] = node.GetString_().GetSval()
+	}
+	return parts
+}
+
+// qualified splits a name into its schema, which may be empty, and its last part.
+func qualified(nodes []*pg.Node) (namespace, name string) {
+	last := len(nodes) - 1
+	if last > 0 {
+		namespace = nodes[last-1].GetString_().GetSval()
+	}
+	return namespace, nodes[last].GetString_().GetSval()
+}
+
+// identifiers adds to the parts of the name at a location what the parse tree lacks: whether each
+// was quoted.
+func (b *binder) identifiers(location int32, parts []string) []tree.Identifier {
+	var text string
+	if location >= 0 && int(location) < len(b.Text) {
+		text = b.Text[location:]
+	}
+	found := make([]tree.Identifier, len(parts))
+	for i, part := range parts {
+		text = strings.TrimLeft(text, " \t\r\n")
+		found[i] = tree.Identifier{Name: part, Quoted: strings.HasPrefix(text, `"`)}
+		length := len(part)
+		if found[i].Quoted {
+			length += strings.Count(part, `"`) + len(`""`)
+		}
+		_, text, _ = strings.Cut(text[min(length, len(text)):], ".")
+	}
+	return found
+}

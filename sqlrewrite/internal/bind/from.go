@@ -1,0 +1,217 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// Hidden columns of lake tables, in the order that tree.Table expects.
+var hiddenColumns = []string{"pgsearch_file", "pgsearch_row"}
+
+func (b *binder) countSource() {
+	if b.sources++; b.sources > maxSources {
+		b.fail(pgerrcode.StatementTooComplex, "the statement has more than %d tables and subqueries", maxSources)
+	}
+}
+
+// fromItem binds an item of FROM. If it is lateral, it can name the items on its left.
+func (b *binder) fromItem(s *scope, node *pg.Node, left []*item) (tree.Source, []*item) {
+	b.countSource()
+	var source tree.Source
+	var it *item
+	switch n := node.Node.(type) {
+	case *pg.Node_JoinExpr:
+		return b.join(s, n.JoinExpr, left)
+	case *pg.Node_RangeVar:
+		source, it = b.relation(s, n.RangeVar)
+	case *pg.Node_RangeTableSample:
+		source, it = b.sample(s, n.RangeTableSample)
+	case *pg.Node_RangeFunction:
+		source, it = b.functionItem(s.seeing(left), n.RangeFunction)
+	case *pg.Node_RangeSubselect:
+		if !n.RangeSubselect.Lateral {
+			left = nil
+		}
+		derived := b.derived(b.subquery(n.RangeSubselect.Subquery, s.seeing(left)))
+		source, it = derived, b.aliased(itemOf("", derived.Columns), n.RangeSubselect.Alias)
+	default:
+		b.refuse("this kind of FROM item")
+	}
+	return source, []*item{it}
+}
+
+// beside joins two lists of items, whose names must differ.
+func (b *binder) beside(left, right []*item) []*item {
+	for _, r := range right {
+		for _, l := range left {
+			if l.name == r.name && l.name != "" && (l.namespace == r.namespace || l.namespace == "" || r.namespace == "") {
+				b.fail(pgerrcode.DuplicateAlias, `table name "%s" specified more than once`, l.name)
+			}
+		}
+	}
+	return slices.Concat(left, right)
+}
+
+func itemOf(name string, columns []*tree.Column) *item {
+	it := &item{name: name, columns: make([]named, len(columns))}
+	for i, column := range columns {
+		it.columns[i] = named{name: column.Name, expr: column.Reference()}
+	}
+	return it
+}
+
+func (b *binder) aliased(it *item, alias *pg.Alias) *item {
+	if alias == nil {
+		return it
+	}
+	it.namespace, it.name = "", alias.Aliasname
+	if len(alias.Colnames) > 0 && len(alias.Colnames) > len(it.visible()) {
+		b.fail(pgerrcode.InvalidColumnReference, `table "%s" has %d columns available but %d columns specified`,
+			it.name, len(it.visible()), len(alias.Colnames))
+	}
+	for i, name := range names(alias.Colnames) {
+		it.columns[i].name = name
+	}
+	return it
+}
+
+func (b *binder) newColumn(name string, t schema.Type, lake *schema.Type) *tree.Column {
+	return &tree.Column{ID: b.nextID(), Column: schema.Column{Name: name, Type: t}, Lake: lake}
+}
+
+// columnFor returns a new column that holds the values of e.
+func (b *binder) columnFor(name string, e *tree.Expr) *tree.Column {
+	column := b.newColumn(name, e.Type, e.Lake)
+	if e.Op == tree.Reference && pgfunc.Is(e.Type, e.Column.Type) {
+		column.TableOID, column.Number = e.Column.TableOID, e.Column.Number
+	}
+	return column
+}
+
+func (b *binder) columnsFor(q *tree.Query) []*tree.Column {
+	columns := make([]*tree.Column, len(q.Names))
+	for i, name := range q.Names {
+		columns[i] = b.columnFor(name, q.Outputs[i])
+	}
+	return columns
+}
+
+func (b *binder) derived(q *tree.Query) *tree.Derived {
+	return &tree.Derived{Query: q, Columns: b.columnsFor(q)}
+}
+
+func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.Source, *item) {
+	b.at(name.Location)
+	if w := s.findWith(name.Relname); w != nil && name.Schemaname == "" {
+		source := b.readWith(w)
+		return source, b.aliased(itemOf(name.Relname, tree.ColumnsOf(source)), name.Alias)
+	}
+	parts := slices.DeleteFunc([]string{name.Catalogname, name.Schemaname, name.Relname}, func(part string) bool { return part == "" })
+	path := append([]tree.Identifier{{}}, b.identifiers(name.Location, parts)...)
+	relation, err := b.Catalog.Relation(path[len(path)-2], path[len(path)-1])
+	b.check(err)
+
+	var source tree.Source
+	if relation.View != "" {
+		source = b.view(relation)
+	} else {
+		source = b.table(relation)
+	}
+	it := itemOf(name.Relname, tree.ColumnsOf(source))
+	it.namespace = cmp.Or(relation.Schema, name.Schemaname)
+	for i := len(relation.Fields); i < len(it.columns); i++ {
+		it.columns[i].hidden = true
+		if slices.ContainsFunc(relation.Fields, func(f schema.Field) bool { return f.Name == it.columns[i].name }) {
+			it.columns[i].name = ""
+		}
+	}
+	return source, b.aliased(it, name.Alias)
+}
+
+func (b *binder) table(relation *tree.Relation) *tree.Table {
+	table := &tree.Table{Relation: relation, Columns: make([]*tree.Column, 0, len(relation.Fields)+len(hiddenColumns))}
+	for i := range relation.Fields {
+		field := &relation.Fields[i]
+		column := b.newColumn(field.Name, field.Type.SQL(), nil)
+		column.TableOID, column.Number = relation.OID, i+1
+		if field.Type.Nested() && column.Type.Kind == schema.JSON {
+			column.Lake = &field.Type
+		}
+		if pgfunc.IsOpen(column.Type) && column.Type.Kind == schema.Decimal {
+			column.Type = pgfunc.Exact(column.Type.Scale)
+		}
+		table.Columns = append(table.Columns, column)
+	}
+	if relation.Scannable {
+		for _, name := range hiddenColumns {
+			table.Columns = append(table.Columns, b.newColumn(name, pgfunc.Int8, nil))
+		}
+	}
+	return table
+}
+
+// parsedViews maps the SQL of the system catalog's views, of which there are few, to parse trees.
+var parsedViews sync.Map
+
+func (b *binder) view(relation *tree.Relation) *tree.Derived {
+	parsed, ok := parsedViews.Load(relation.View)
+	if !ok {
+		result, err := pg.Parse(relation.View)
+		b.check(err)
+		parsed = result.Stmts[0].Stmt.GetSelectStmt()
+		parsedViews.Store(relation.View, parsed)
+	}
+	text := b.Text
+	b.Text = "" // no location in a view means anything to the client
+	q := b.convertOutputs(b.query(parsed.(*pg.SelectStmt), nil, nil), func(i int, e *tree.Expr) *tree.Expr {
+		return b.cast(e, relation.Fields[i].Type.SQL())
+	})
+	b.Text = text
+	view := b.derived(q)
+	for i, column := range view.Columns {
+		column.Name, column.TableOID, column.Number = relation.Fields[i].Name, relation.OID, i+1
+	}
+	return view
+}
+
+// sample keeps each row by chance, for SYSTEM as for BERNOULLI.
+func (b *binder) sample(s *scope, clause *pg.RangeTableSample) (tree.Source, *item) {
+	source, it := b.relation(s, clause.Relation.GetRangeVar())
+	b.at(clause.Location)
+	table, ok := source.(*tree.Table)
+	if !ok || !table.Relation.Scannable {
+		b.fail(pgerrcode.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables in the lake")
+	}
+	if _, method := qualified(clause.Method); method != "system" && method != "bernoulli" {
+		b.fail(pgerrcode.UndefinedObject, "tablesample method %s does not exist", method)
+	}
+	argument := func(node *pg.Node) *tree.Expr {
+		return b.folded(b.argumentOf("TABLESAMPLE", b.expr(s.seeing(nil).enter("TABLESAMPLE", 0), node), pgfunc.Float8))
+	}
+	percent := argument(clause.Args[0])
+	if share, _ := percent.Value.(float64); len(clause.Args) != 1 || percent.IsNull() || percent.Op == tree.Constant && (share < 0 || share > 100) {
+		b.fail(pgerrcode.InvalidTablesampleArgument, "sample percentage must be between 0 and 100")
+	}
+	file, row := table.Columns[len(table.Columns)-2].Reference(), table.Columns[len(table.Columns)-1].Reference()
+	kept := computed(pgfunc.Bool, "random() * 100 < $1", percent)
+	if clause.Repeatable != nil {
+		kept = computed(pgfunc.Bool, "hash($1, $2, $3) % 100000000 < $4 * 1000000", argument(clause.Repeatable), file, row, percent)
+	}
+	kept.Traits |= tree.Volatile
+	b.unrepeatable++
+	q := selectAll(table)
+	q.Where = []*tree.Expr{kept}
+	sampled := b.derived(q)
+	for i, column := range sampled.Columns {
+		it.columns[i].expr = column.Reference()
+	}
+	return sampled, it
+}

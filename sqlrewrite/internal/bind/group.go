@@ -1,0 +1,245 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+const groupingName = "grouping"
+
+func (b *binder) groupBy(s *scope, q *tree.Query, stmt *pg.SelectStmt) {
+	if len(stmt.GroupClause) == 0 {
+		return
+	}
+	sets := [][]int{nil}
+	for _, node := range stmt.GroupClause {
+		sets = b.crossSets(sets, b.groupingSets(s, q, node))
+	}
+	for i := range sets {
+		slices.Sort(sets[i])
+		sets[i] = slices.Compact(sets[i])
+	}
+	if stmt.GroupDistinct {
+		slices.SortFunc(sets, slices.Compare)
+		sets = slices.CompactFunc(sets, slices.Equal)
+	}
+	if len(sets) > 1 {
+		q.Sets = sets
+	}
+}
+
+func (b *binder) checkSetCount(count int) {
+	if count > maxGroupingSets {
+		b.fail(pgerrcode.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+	}
+}
+
+func (b *binder) crossSets(left, right [][]int) (sets [][]int) {
+	b.checkSetCount(len(left) * len(right))
+	for _, l := range left {
+		for _, r := range right {
+			sets = append(sets, slices.Concat(l, r))
+		}
+	}
+	return sets
+}
+
+// groupingSets expands an item of GROUP BY into sets of places in q.GroupBy.
+func (b *binder) groupingSets(s *scope, q *tree.Query, node *pg.Node) (sets [][]int) {
+	set := node.GetGroupingSet()
+	if set == nil {
+		return [][]int{b.groupKeys(s, q, node)}
+	}
+	if set.Kind != pg.GroupingSetKind_GROUPING_SET_SETS {
+		sets = [][]int{nil}
+	}
+	for _, part := range set.Content {
+		switch set.Kind {
+		case pg.GroupingSetKind_GROUPING_SET_ROLLUP:
+			sets = append(sets, slices.Concat(sets[len(sets)-1], b.groupKeys(s, q, part)))
+		case pg.GroupingSetKind_GROUPING_SET_CUBE:
+			sets = b.crossSets(sets, [][]int{b.groupKeys(s, q, part), nil})
+		default:
+			sets = append(sets, b.groupingSets(s, q, part)...)
+		}
+		b.checkSetCount(len(sets))
+	}
+	return sets
+}
+
+// groupKeys binds a key, or a list of them in parentheses. Unlike in ORDER BY, a bare name is a
+// column of FROM before it is an output.
+func (b *binder) groupKeys(s *scope, q *tree.Query, node *pg.Node) (places []int) {
+	if row := node.GetRowExpr(); row != nil && row.RowFormat == pg.CoercionForm_COERCE_IMPLICIT_CAST {
+		for _, part := range row.Args {
+			places = append(places, b.groupKeys(s, q, part)...)
+		}
+		return places
+	}
+	output := -1
+	if ref := node.GetColumnRef(); ref == nil || b.columnIn(s.items, lastName(ref.Fields), exactly, false) == nil {
+		output = b.outputNamed(s, q, node)
+	}
+	var key *tree.Expr
+	if output < 0 {
+		key = b.known(b.expr(s, node))
+	} else {
+		key = b.known(q.Outputs[output])
+		q.Outputs[output] = key
+		b.checkAllowed(s, key.Traits)
+	}
+	b.needEquality(key)
+	place := slices.IndexFunc(q.GroupBy, key.Equal)
+	if place < 0 {
+		if place, q.GroupBy = len(q.GroupBy), append(q.GroupBy, key); place == maxColumns {
+			b.fail(pgerrcode.TooManyColumns, "GROUP BY can have at most %d entries", maxColumns)
+		}
+	}
+	return []int{place}
+}
+
+func (b *binder) groupingFunction(s *scope, call *pg.GroupingFunc) *tree.Expr {
+	args := b.exprs(s, call.Args)
+	b.at(call.Location)
+	b.checkAllowed(s, tree.HasAggregate)
+	s.aggregated = true
+	return tree.New(tree.Expr{
+		Op: tree.Aggregated, Name: groupingName, SQL: "grouping($*)", Type: pgfunc.Int4, Args: args, Traits: tree.HasAggregate,
+	})
+}
+
+// grouping is the inner half of a query that groups.
+type grouping struct {
+	*binder
+	scope  *scope
+	source *tree.Derived
+	// ungrouped holds the columns of FROM.
+	ungrouped map[*tree.Column]bool
+}
+
+// splitGrouping moves FROM, WHERE and GROUP BY into a subquery that gives keys and aggregates, and
+// leaves q to compute from those.
+func (b *binder) splitGrouping(s *scope, q *tree.Query, having []*tree.Expr) {
+	inner := &tree.Query{From: q.From, Where: q.Where, Grouped: true, GroupBy: q.GroupBy, Sets: q.Sets}
+	g := grouping{binder: b, scope: s, source: &tree.Derived{Query: inner}, ungrouped: make(map[*tree.Column]bool)}
+	for _, column := range tree.ColumnsOf(q.From) {
+		g.ungrouped[column] = true
+	}
+	for _, key := range inner.GroupBy {
+		g.add(key)
+	}
+	for _, list := range [][]*tree.Expr{q.Outputs, having} {
+		for i, e := range list {
+			list[i] = e.Replace(g.lift)
+		}
+	}
+	b.expandSetKeys(inner)
+	q.From, q.Where, q.GroupBy, q.Sets = g.source, having, nil, nil
+}
+
+// expandSetKeys computes keys such as unnest(tags) in a subquery, since they multiply the rows.
+func (b *binder) expandSetKeys(q *tree.Query) {
+	if !q.OutputsHave(tree.HasSet) {
+		return
+	}
+	rows := &tree.Derived{Query: &tree.Query{From: q.From, Where: q.Where}}
+	own := tree.ColumnsOf(q.From)
+	var through func(e *tree.Expr) *tree.Expr
+	through = func(e *tree.Expr) *tree.Expr {
+		switch {
+		case e.Has(tree.HasSet), e.Op == tree.Reference && slices.Contains(own, e.Column):
+			return b.expose(rows, e)
+		case e.Op == tree.Subquery:
+			e.Query.Rewrite(func(e *tree.Expr) *tree.Expr {
+				return e.Replace(func(e *tree.Expr) *tree.Expr { return ownOnly(e, through) })
+			})
+		}
+		return nil
+	}
+	for i, output := range q.Outputs {
+		q.Outputs[i] = output.Replace(through)
+	}
+	copy(q.GroupBy, q.Outputs)
+	q.From, q.Where = rows, nil
+}
+
+// ownOnly applies replace to columns and subqueries, and to nothing that a subquery computes itself.
+func ownOnly(e *tree.Expr, replace func(*tree.Expr) *tree.Expr) *tree.Expr {
+	if e.Op == tree.Reference || e.Op == tree.Subquery {
+		return replace(e)
+	}
+	return nil
+}
+
+// expose returns the column of a subquery that gives e, adding one if need be.
+func (b *binder) expose(d *tree.Derived, e *tree.Expr) *tree.Expr {
+	place := include(d.Query, e)
+	if place == len(d.Columns) {
+		d.Query.Names, d.Columns = append(d.Query.Names, ""), append(d.Columns, b.columnFor("", e))
+	}
+	return d.Columns[place].Reference()
+}
+
+func (g *grouping) add(e *tree.Expr) *tree.Expr { return g.expose(g.source, e) }
+
+// lift swaps a key or an aggregate for the column that gives it.
+func (g *grouping) lift(e *tree.Expr) *tree.Expr {
+	keys := g.source.Query.GroupBy
+	switch {
+	case e.Op == tree.Constant && !slices.Contains(keys, e), e.Op == tree.Parameter:
+		return e
+	case e.Name == groupingName:
+		return g.add(g.onKeys(e))
+	case e.Op == tree.Aggregated, slices.ContainsFunc(keys, e.Equal):
+		lifted := g.add(e)
+		lifted.Type = e.Type
+		return lifted
+	case e.Op == tree.Subquery:
+		e.Query.Rewrite(func(e *tree.Expr) *tree.Expr {
+			return e.Replace(func(e *tree.Expr) *tree.Expr { return ownOnly(e, g.lift) })
+		})
+	case e.Op == tree.Reference && g.ungrouped[e.Column]:
+		// The column may be a key under another name for the same values, as varchar is for text.
+		if i := slices.IndexFunc(keys, func(key *tree.Expr) bool { return key.Column == e.Column }); i >= 0 {
+			lifted := g.source.Columns[i].Reference()
+			lifted.Type = e.Type
+			return lifted
+		}
+		g.at(e.Location)
+		g.fail(pgerrcode.GroupingError, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`,
+			g.fullName(e.Column))
+	}
+	return nil
+}
+
+// onKeys makes the arguments of GROUPING the very expressions that are grouped by.
+func (g *grouping) onKeys(call *tree.Expr) *tree.Expr {
+	keys, changed := g.source.Query.GroupBy, *call
+	changed.Args = nil
+	for _, arg := range call.Args {
+		place := slices.IndexFunc(keys, arg.Equal)
+		if place < 0 {
+			g.fail(pgerrcode.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+		}
+		changed.Args = append(changed.Args, keys[place])
+	}
+	return &changed
+}
+
+func (g *grouping) fullName(column *tree.Column) string {
+	for _, it := range g.scope.items {
+		for _, candidate := range it.columns {
+			if candidate.expr.Column == column {
+				return strings.TrimPrefix(fmt.Sprintf("%s.%s", it.name, candidate.name), ".")
+			}
+		}
+	}
+	return column.Name
+}

@@ -1,0 +1,231 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+func (b *binder) operation(s *scope, node *pg.A_Expr) *tree.Expr {
+	_, name := qualified(node.Name)
+	var operands []*tree.Expr
+	if node.Lexpr != nil {
+		operands = append(operands, b.expr(s, node.Lexpr))
+	}
+	if list := node.Rexpr.GetList(); list != nil {
+		operands = append(operands, b.exprs(s, list.Items)...)
+	} else {
+		operands = append(operands, b.expr(s, node.Rexpr))
+	}
+	b.at(node.Location)
+	switch node.Kind {
+	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
+		return b.quantified(name, node.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, operands[0], operands[1])
+	case pg.A_Expr_Kind_AEXPR_IN:
+		return notIf(name == "<>", b.in(operands[0], operands[1:]))
+	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
+		return notIf(node.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, b.notDistinct(operands[0], operands[1]))
+	case pg.A_Expr_Kind_AEXPR_NULLIF:
+		return b.nullIf(operands[0], operands[1])
+	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN,
+		pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
+		between := func(low, high *tree.Expr) *tree.Expr {
+			return and(b.compare(">=", operands[0], low), b.compare("<=", operands[0], high))
+		}
+		e := between(operands[1], operands[2])
+		if strings.HasSuffix(name, "SYMMETRIC") {
+			e = or(e, between(operands[2], operands[1]))
+		}
+		return notIf(strings.HasPrefix(name, "NOT"), e)
+	}
+	return b.operator(name, operands...)
+}
+
+func (b *binder) operator(name string, operands ...*tree.Expr) *tree.Expr {
+	if _, ok := tree.Comparisons[name]; ok && len(operands) == 2 {
+		return b.compare(name, operands[0], operands[1])
+	}
+	chosen, ambiguous := b.choose(pgfunc.Lookup(name), arguments{values: operands}, true)
+	if chosen == nil {
+		b.check(noOperator(name, ambiguous, operands...))
+	}
+	return b.invoke(chosen)
+}
+
+func noOperator(name string, ambiguous bool, operands ...*tree.Expr) error {
+	signature := name + " " + pgfunc.TypeName(operands[len(operands)-1].Type)
+	if len(operands) == 2 {
+		signature = pgfunc.TypeName(operands[0].Type) + " " + signature
+	}
+	if ambiguous {
+		return pgerr.New(pgerrcode.AmbiguousFunction, "operator is not unique: %s", signature).
+			WithHint("Could not choose a best candidate operator. You might need to add explicit type casts.")
+	}
+	return pgerr.New(pgerrcode.UndefinedFunction, "operator does not exist: %s", signature).
+		WithHint("No operator matches the given name and argument types. You might need to add explicit type casts.")
+}
+
+// comparable converts two operands so that they can be compared.
+func (b *binder) comparable(operator string, left, right *tree.Expr) (_, _ *tree.Expr) {
+	l, r := left.Type, right.Type
+	if l.Kind == r.Kind && l.Alias == r.Alias && l.Kind != schema.Decimal && !l.Nested() && l.Alias == 0 ||
+		pgfunc.IsInteger(l) && pgfunc.IsInteger(r) {
+		return left, right
+	}
+	t, ok := commonType([]*tree.Expr{left, right})
+	switch {
+	case !ok || pgfunc.Is(t, pgfunc.JSON):
+		b.check(noOperator(operator, false, left, right))
+	case t.Kind == schema.Float32 && !isUnknown(left) && !isUnknown(right) && !pgfunc.Is(l, r):
+		t = pgfunc.Float8
+	case t.Kind == schema.String && (t.Alias == bpchar.Alias || !isUnknown(left) && !isUnknown(right)):
+		if t.Alias == bpchar.Alias { // the padding of neither side counts
+			left, right = b.typed(left, bpchar), b.typed(right, bpchar)
+		}
+		t = pgfunc.Text
+	case t.Kind == schema.String && t.Alias == varchar.Alias:
+		t = pgfunc.Text
+	}
+	both := b.coerceAll([]*tree.Expr{left, right}, t)
+	return both[0], both[1]
+}
+
+func (b *binder) compare(operator string, left, right *tree.Expr) *tree.Expr {
+	if left.Is(tree.Row) && right.Is(tree.Row) {
+		return b.compareRows(operator, left.Args, right.Args)
+	}
+	left, right = b.comparable(operator, left, right)
+	ordered := operator != "=" && operator != "<>"
+	switch kind := left.Type.Kind; {
+	case left.IsNull() || right.IsNull():
+		return tree.Null(pgfunc.Bool)
+	case kind == schema.JSON && ordered:
+		left, right = tree.Sortable(left), tree.Sortable(right)
+	case left.Op == tree.Constant && right.Op == tree.Constant && kind < schema.Interval:
+		return tree.Boolean(tree.Comparisons[operator].Holds(schema.Compare(left.Value, right.Value)))
+	}
+	return called(operator, pgfunc.Bool, "$1 "+operator+" $2", left, right)
+}
+
+func (b *binder) checkRowWidths(left, right int) {
+	if left != right {
+		b.fail(pgerrcode.SyntaxError, "unequal number of entries in row expressions")
+	}
+	if left > maxSpelledOut {
+		b.fail(pgerrcode.TooManyColumns, "rows that are compared can have at most %d entries", maxSpelledOut)
+	}
+}
+
+// compareRows compares field by field, up to the first pair that differs.
+func (b *binder) compareRows(operator string, left, right []*tree.Expr) *tree.Expr {
+	b.checkRowWidths(len(left), len(right))
+	if operator == "=" || operator == "<>" {
+		equal := make([]*tree.Expr, len(left))
+		for i := range left {
+			equal[i] = b.compare("=", left[i], right[i])
+		}
+		return notIf(operator == "<>", and(equal...))
+	}
+	if len(left) == 0 {
+		b.refuse("comparing rows of no fields")
+	}
+	last := len(left) - 1
+	e := b.compare(operator, left[last], right[last])
+	for i := last - 1; i >= 0; i-- {
+		e = or(b.compare(operator[:1], left[i], right[i]), and(b.compare("=", left[i], right[i]), e))
+	}
+	return e
+}
+
+func (b *binder) notDistinct(left, right *tree.Expr) *tree.Expr {
+	if left.Is(tree.Row) && right.Is(tree.Row) {
+		b.checkRowWidths(len(left.Args), len(right.Args))
+		same := make([]*tree.Expr, len(left.Args))
+		for i := range same {
+			same[i] = b.notDistinct(left.Args[i], right.Args[i])
+		}
+		return and(same...)
+	}
+	left, right = b.comparable("=", left, right)
+	switch {
+	case right.IsNull():
+		return isNull(left)
+	case left.IsNull():
+		return isNull(right)
+	case left.Op == tree.Constant || right.Op == tree.Constant:
+		return called(tree.IsTrue, pgfunc.Bool, "$1 IS TRUE", b.compare("=", left, right))
+	}
+	return computed(pgfunc.Bool, "$1 IS NOT DISTINCT FROM $2", left, right)
+}
+
+func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
+	left, right := b.comparable("=", value, other)
+	if !pgfunc.Is(left.Type, value.Type) {
+		value = left
+	}
+	if left.Op == tree.Constant && right.Op == tree.Constant {
+		return choice([]*tree.Expr{b.compare("=", left, right)}, []*tree.Expr{tree.Null(value.Type)}, value)
+	}
+	return computed(value.Type, "CASE WHEN $1 = $2 THEN NULL ELSE $1 END", left, right)
+}
+
+// in binds subject IN (items).
+func (b *binder) in(subject *tree.Expr, items []*tree.Expr) *tree.Expr {
+	all := append([]*tree.Expr{subject}, items...)
+	t, ok := commonType(all)
+	if ok && len(items) > 1 && subject.Op != tree.Constant && !t.Nested() && t.Alias != bpchar.Alias && !pgfunc.Is(t, pgfunc.JSON) &&
+		!slices.ContainsFunc(items, func(item *tree.Expr) bool { return item.Has(^tree.HasParameter) }) {
+		return called(tree.In, pgfunc.Bool, "$1 IN ("+placeholders(2, len(items), ", ")+")", b.coerceAll(all, t)...)
+	}
+	equal := make([]*tree.Expr, len(items))
+	for i, item := range items {
+		equal[i] = b.compare("=", subject, item)
+	}
+	return or(equal...)
+}
+
+// quantified binds subject operator ANY (array), or ALL.
+func (b *binder) quantified(operator string, all bool, subject, array *tree.Expr) *tree.Expr {
+	if isUnknown(array) {
+		subject = b.known(subject)
+		array = b.coerce(array, schema.ListOf(loosened(subject.Type)))
+	}
+	if array.Type.Kind != schema.List {
+		b.fail(pgerrcode.WrongObjectType, "op ANY/ALL (array) requires array on right side")
+	}
+	test := func(item *tree.Expr) *tree.Expr {
+		e := b.operator(operator, subject, item)
+		if e.Type.Kind != schema.Bool {
+			b.fail(pgerrcode.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
+		}
+		return notIf(all, e) // x op ALL is NOT (NOT (x op item) for any item)
+	}
+	membership := operator == "=" && !all || operator == "<>" && all
+	items, spelled := b.itemsOf(b.folded(array))
+	switch {
+	case spelled && membership:
+		return notIf(all, b.in(subject, items))
+	case spelled && len(items) <= maxSpelledOut:
+		for i, item := range items {
+			items[i] = test(item)
+		}
+		return notIf(all, or(items...))
+	case membership:
+		var item *tree.Expr
+		subject, item = b.comparable(operator, subject, element(array))
+		array = b.coerce(array, schema.ListOf(item.Type))
+	case subject.Has(tree.HasSubquery):
+		b.refuse("a subquery before " + operator + " ANY or ALL of an array")
+	default:
+		subject, array = tree.Boolean(true), mapped(array, test)
+	}
+	return notIf(all, called(tree.Member, pgfunc.Bool, `CASE WHEN len($2) = 0 THEN false WHEN list_contains($2, $1) THEN true
+		WHEN $1 IS NOT NULL AND list_count($2) = len($2) THEN false END`, subject, array))
+}

@@ -1,0 +1,176 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+func (b *binder) rowExpr(s *scope, node *pg.RowExpr) *tree.Expr {
+	fields := b.list(s, node.Args)
+	for i := range fields {
+		fields[i].name = fmt.Sprintf("f%d", i+1)
+	}
+	return b.row(fields)
+}
+
+// row makes a record. DuckDB holds it as a STRUCT whose fields are known by place.
+func (b *binder) row(fields []named) *tree.Expr {
+	if len(fields) > maxColumns {
+		b.fail(pgerrcode.TooManyColumns, "ROW expressions can have at most %d entries", maxColumns)
+	}
+	t, sql := schema.Of(schema.Struct), &template{}
+	for i, field := range fields {
+		fieldType := field.expr.Type
+		if isUnknown(field.expr) {
+			fieldType = pgfunc.Text
+		}
+		t.Fields = append(t.Fields, schema.Field{Name: field.name, Type: fieldType})
+		sql.add(fmt.Sprintf(", f%d := ", i), field.expr)
+	}
+	if len(fields) == 0 {
+		return called(tree.Row, t, "struct_pack(f0 := true)")
+	}
+	return called(tree.Row, t, "struct_pack("+sql.String()[2:]+")", sql.args...)
+}
+
+func (b *binder) fieldAt(record *tree.Expr, place int) *tree.Expr {
+	if record.Is(tree.Row) {
+		return b.known(record.Args[place])
+	}
+	return computed(record.Type.Fields[place].Type, fmt.Sprintf("struct_extract_at($1, %d)", place+1), record)
+}
+
+// fields expands (record).*.
+func (b *binder) fields(record *tree.Expr) (fields []named) {
+	switch {
+	case record.Type.Kind == schema.Struct:
+		for i, field := range record.Type.Fields {
+			fields = append(fields, named{name: field.Name, expr: b.fieldAt(record, i)})
+		}
+	case record.Lake != nil && record.Lake.Kind == schema.Struct:
+		for _, field := range record.Lake.Fields {
+			fields = append(fields, named{name: field.Name, expr: b.field(record, field.Name)})
+		}
+	default:
+		b.fail(pgerrcode.WrongObjectType, "type %s is not composite", record.Type)
+	}
+	return fields
+}
+
+// field binds (record).name, also of a struct column, whose field then has its own type.
+func (b *binder) field(record *tree.Expr, name string) *tree.Expr {
+	t := record.Type
+	if record.Lake != nil {
+		t = *record.Lake
+	}
+	if t.Kind != schema.Struct {
+		b.fail(pgerrcode.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, record.Type)
+	}
+	for _, same := range []func(a, b string) bool{exactly, strings.EqualFold} {
+		switch place := slices.IndexFunc(t.Fields, func(f schema.Field) bool { return same(f.Name, name) }); {
+		case place < 0:
+		case record.Lake != nil:
+			return b.jsonField(record, t.Fields[place].Name, t.Fields[place].Type.SQL())
+		default:
+			return b.fieldAt(record, place)
+		}
+	}
+	b.fail(pgerrcode.UndefinedColumn, `could not identify column "%s" in record data type`, name)
+	return nil
+}
+
+// jsonField reads a key of a JSON object as a value of type t.
+func (b *binder) jsonField(object *tree.Expr, name string, t schema.Type) *tree.Expr {
+	key := b.constant(pgfunc.Text, name)
+	switch t.Kind {
+	case schema.JSON:
+		return b.cast(b.operator("->", object, key), t)
+	case schema.List:
+		texts := computed(pgfunc.TextArray, "json_extract_string($1, '$[*]')", b.operator("->>", object, key))
+		return b.cast(texts, t)
+	}
+	return b.cast(b.operator("->>", object, key), t)
+}
+
+// lakeField returns the lake type of value -> key, if that is known.
+func lakeField(lake *schema.Type, key *tree.Expr) *schema.Type {
+	if lake == nil {
+		return nil
+	}
+	switch lake.Kind {
+	case schema.Variant:
+		return lake
+	case schema.List, schema.Map:
+		return &lake.Fields[len(lake.Fields)-1].Type
+	}
+	for i, field := range lake.Fields {
+		if key.Op == tree.Constant && key.Value == field.Name {
+			return &lake.Fields[i].Type
+		}
+	}
+	return nil
+}
+
+// recordText spells a record as PostgreSQL does.
+func (b *binder) recordText(record *tree.Expr) *tree.Expr {
+	args := []*tree.Expr{isNull(record)}
+	for _, field := range b.fields(record) {
+		if field.expr.Type.Kind == schema.Bool {
+			field.expr = b.call("concat", field.expr) // t or f, and empty for NULL
+			field.expr = b.nullIf(field.expr, b.constant(pgfunc.Text, ""))
+		}
+		args = append(args, b.coerce(field.expr, pgfunc.Text))
+	}
+	if record.Is(tree.Row) {
+		args[0] = tree.Boolean(false)
+	}
+	return b.apply(&pgfunc.Function{Name: "record text", SeesNulls: true, Call: spellRecord}, args, pgfunc.Text)
+}
+
+var doubleQuotes = strings.NewReplacer(`"`, `""`, `\`, `\\`)
+
+// spellRecord takes whether the record is NULL, and then its fields as text.
+func spellRecord(_ *pgfunc.Env, _ []schema.Type, args []any) (any, error) {
+	if args[0] == true {
+		return nil, nil
+	}
+	fields := make([]string, len(args)-1)
+	for i, arg := range args[1:] {
+		text, present := arg.(string)
+		if present && (text == "" || strings.ContainsAny(text, "\"\\(), \t\n\r\v\f")) {
+			text = `"` + doubleQuotes.Replace(text) + `"`
+		}
+		fields[i] = text
+	}
+	return "(" + strings.Join(fields, ",") + ")", nil
+}
+
+// toJSON is to_json, of a record too.
+func (b *binder) toJSON(e *tree.Expr) *tree.Expr {
+	if e.Type.Kind != schema.Struct {
+		return b.call("to_json", b.known(e))
+	}
+	object := &template{}
+	object.WriteString("'{'")
+	for i, field := range b.fields(e) {
+		if i > 0 {
+			object.WriteString(", ','")
+		}
+		object.add(", ", b.toJSON(b.constant(pgfunc.Text, field.name)))
+		object.add(", ':', coalesce(", b.toJSON(field.expr))
+		object.WriteString(", 'null')")
+	}
+	text := computed(pgfunc.JSON, "concat("+object.String()+", '}')", object.args...)
+	if e.Is(tree.Row) {
+		return text
+	}
+	return choice([]*tree.Expr{isNull(e)}, []*tree.Expr{tree.Null(pgfunc.JSON)}, text)
+}

@@ -1,0 +1,216 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// scope holds the names of one query.
+type scope struct {
+	parent  *scope
+	items   []*item
+	ctes    []*withQuery
+	windows []*pg.WindowDef
+	// clause is the part of the query that is being bound, as messages name it.
+	clause string
+	// allows has those of HasAggregate, HasWindow and HasSet that may occur there.
+	allows     tree.Traits
+	aggregated bool
+}
+
+// item is something in FROM.
+type item struct {
+	// name is empty for a join without an alias. namespace is set for a table without one.
+	namespace, name string
+	columns         []named
+	// joined says that the columns need a qualifier, because a join's item lists them too.
+	joined bool
+	// scalar says that the item's name stands for its one column and not for a row.
+	scalar bool
+}
+
+type named struct {
+	name string
+	expr *tree.Expr
+	// hidden columns are left out of *.
+	hidden bool
+}
+
+func (s *scope) enter(clause string, allows tree.Traits) *scope {
+	s.clause, s.allows = clause, allows
+	return s
+}
+
+// seeing returns a scope like s in which only the items can be named.
+func (s *scope) seeing(items []*item) *scope {
+	return &scope{parent: s.parent, items: items, ctes: s.ctes}
+}
+
+func exactly(a, b string) bool { return a == b }
+
+// spellings returns the ways to compare a name: one without quotes may also differ in case.
+func spellings(name tree.Identifier) []func(a, b string) bool {
+	if name.Quoted {
+		return []func(a, b string) bool{exactly}
+	}
+	return []func(a, b string) bool{exactly, strings.EqualFold}
+}
+
+// columnIn finds the one column of the items that has a name.
+func (b *binder) columnIn(items []*item, name string, same func(a, b string) bool, qualified bool) (found *named) {
+	for _, it := range items {
+		if it.joined && !qualified {
+			continue
+		}
+		for i := range it.columns {
+			if !same(it.columns[i].name, name) {
+				continue
+			}
+			if found != nil {
+				b.fail(pgerrcode.AmbiguousColumn, `column reference "%s" is ambiguous`, name)
+			}
+			found = &it.columns[i]
+		}
+	}
+	return found
+}
+
+func (b *binder) findColumn(s *scope, name tree.Identifier) *named {
+	for _, same := range spellings(name) {
+		for level := s; level != nil; level = level.parent {
+			if found := b.columnIn(level.items, name.Name, same, false); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+// findItem finds what a qualifier of one to three parts names.
+func (b *binder) findItem(s *scope, qualifier []tree.Identifier) (found *item) {
+	last := len(qualifier) - 1
+	for _, same := range spellings(qualifier[last]) {
+		for level := s; level != nil; level = level.parent {
+			for _, it := range level.items {
+				if !same(it.name, qualifier[last].Name) || last > 0 && !strings.EqualFold(it.namespace, qualifier[last-1].Name) {
+					continue
+				}
+				if found != nil {
+					b.fail(pgerrcode.AmbiguousAlias, `table reference "%s" is ambiguous`, it.name)
+				}
+				found = it
+			}
+			if found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+func (b *binder) needItem(s *scope, qualifier []tree.Identifier) *item {
+	found := b.findItem(s, qualifier)
+	if found == nil {
+		b.fail(pgerrcode.UndefinedTable, `missing FROM-clause entry for table "%s"`, qualifier[len(qualifier)-1].Name)
+	}
+	return found
+}
+
+func isStar(nodes []*pg.Node) bool { return len(nodes) > 0 && nodes[len(nodes)-1].GetAStar() != nil }
+
+// columnRef binds a name, and returns it as its table spells it.
+func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) named {
+	b.at(ref.Location)
+	path := b.identifiers(ref.Location, names(ref.Fields))
+	qualifier, name := path[:len(path)-1], path[len(path)-1]
+	var found *named
+	switch {
+	case len(qualifier) == 0:
+		if found = b.findColumn(s, name); found == nil {
+			if it := b.findItem(s, path); it != nil && name.Name != "" {
+				return named{name: name.Name, expr: b.wholeRow(it)}
+			}
+		}
+	case isStar(ref.Fields):
+		it := b.needItem(s, qualifier)
+		return named{name: it.name, expr: b.wholeRow(it)}
+	case b.findItem(s, qualifier) == nil && b.nestedColumn(s, path) != nil:
+		return named{name: name.Name, expr: b.nestedColumn(s, path)}
+	default:
+		it := b.needItem(s, qualifier)
+		for _, same := range spellings(name) {
+			if found == nil {
+				found = b.columnIn([]*item{it}, name.Name, same, true)
+			}
+		}
+	}
+	if found == nil {
+		b.check(missingColumn(qualifier, name))
+	}
+	located := *found.expr
+	located.Location = ref.Location
+	return named{name: found.name, expr: &located}
+}
+
+func missingColumn(qualifier []tree.Identifier, name tree.Identifier) error {
+	if len(qualifier) > 0 {
+		return pgerr.New(pgerrcode.UndefinedColumn, "column %s.%s does not exist", qualifier[len(qualifier)-1].Name, name.Name)
+	}
+	return pgerr.New(pgerrcode.UndefinedColumn, `column "%s" does not exist`, name.Name)
+}
+
+// nestedColumn reads [table.]column.field… as Databricks does, or returns nil.
+func (b *binder) nestedColumn(s *scope, path []tree.Identifier) *tree.Expr {
+	column, fields := b.findColumn(s, path[0]), path[1:]
+	if it := b.findItem(s, path[:1]); it != nil {
+		column, fields = b.findColumn(&scope{items: []*item{{columns: it.columns}}}, path[1]), path[2:]
+	}
+	if column == nil || column.expr.Lake == nil || column.expr.Lake.Kind != schema.Struct {
+		return nil
+	}
+	e := column.expr
+	for _, field := range fields {
+		e = b.field(e, field.Name)
+	}
+	return e
+}
+
+func (it *item) visible() []named {
+	columns := make([]named, 0, len(it.columns))
+	for _, column := range it.columns {
+		if !column.hidden {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+func (b *binder) wholeRow(it *item) *tree.Expr {
+	if it.scalar {
+		return it.columns[0].expr
+	}
+	return b.row(it.visible())
+}
+
+// star expands * or table.*.
+func (b *binder) star(s *scope, ref *pg.ColumnRef) (columns []named) {
+	b.at(ref.Location)
+	if last := len(ref.Fields) - 1; last > 0 {
+		return b.needItem(s, b.identifiers(ref.Location, names(ref.Fields[:last]))).visible()
+	}
+	if len(s.items) == 0 {
+		b.fail(pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
+	}
+	for _, it := range s.items {
+		if !it.joined {
+			columns = append(columns, it.visible()...)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,112 @@
+package bind
+
+import (
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+func enclosed(q *tree.Query) *tree.Expr {
+	e := &tree.Expr{Op: tree.Subquery, Query: q, Traits: tree.HasSubquery}
+	q.Rewrite(func(part *tree.Expr) *tree.Expr {
+		e.Size += part.Size + 1
+		return part
+	})
+	if len(q.Names) > 0 {
+		e.Type, e.Lake = q.Outputs[0].Type, q.Outputs[0].Lake
+	}
+	return e
+}
+
+// about returns SQL in which one argument is a subquery that is not read as a single value.
+func about(name string, t schema.Type, sql string, args ...*tree.Expr) *tree.Expr {
+	e := called(name, t, sql, args...)
+	e.Lazy = true
+	return e
+}
+
+func (b *binder) subLink(s *scope, node *pg.SubLink) *tree.Expr {
+	q := b.subquery(node.Subselect, s)
+	b.at(node.Location)
+	switch node.SubLinkType {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return about(tree.Exists, pgfunc.Bool, "EXISTS $1", enclosed(q))
+	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
+		return b.quantifiedSubquery(s, node, q)
+	}
+	if len(q.Names) != 1 {
+		b.fail(pgerrcode.SyntaxError, "subquery must return only one column")
+	}
+	if node.SubLinkType == pg.SubLinkType_EXPR_SUBLINK {
+		return enclosed(q)
+	}
+	b.needScalar(q.Outputs[0])
+	return b.collected(q)
+}
+
+// collected returns a subquery's one column as an array, in the subquery's order.
+func (b *binder) collected(q *tree.Query) *tree.Expr {
+	order := q.Order
+	q.Names = append(q.Names, make([]string, len(q.Outputs)-1)...)
+	rows := b.derived(q)
+	item := rows.Columns[0].Reference()
+	if item.Type.Kind == schema.Struct {
+		item = b.toJSON(item)
+	}
+	list := &template{}
+	list.add("list(", item)
+	separator := " ORDER BY "
+	for _, key := range order {
+		list.add(separator, tree.Sortable(rows.Columns[key.Output].Reference()))
+		list.WriteString(key.Direction())
+		separator = ", "
+	}
+	t := schema.ListOf(item.Type)
+	all := tree.New(tree.Expr{Op: tree.Aggregated, Type: t, SQL: list.String() + ")", Args: list.args, Lazy: true, Traits: tree.HasAggregate})
+	gathering := &tree.Query{From: rows, Grouped: true, Outputs: []*tree.Expr{all}, Names: []string{"array"}}
+	return b.coalesce([]*tree.Expr{enclosed(gathering), b.constant(t, []any{})})
+}
+
+// quantifiedSubquery binds IN, ANY or ALL of a subquery.
+func (b *binder) quantifiedSubquery(s *scope, node *pg.SubLink, q *tree.Query) *tree.Expr {
+	subject, operator, all := b.expr(s, node.Testexpr), "=", node.SubLinkType == pg.SubLinkType_ALL_SUBLINK
+	b.at(node.Location)
+	if len(node.OperName) > 0 {
+		_, operator = qualified(node.OperName)
+	}
+	width := 1
+	if subject.Is(tree.Row) {
+		width = len(subject.Args)
+	}
+	switch {
+	case len(q.Names) > width:
+		b.fail(pgerrcode.SyntaxError, "subquery has too many columns")
+	case len(q.Names) < width:
+		b.fail(pgerrcode.SyntaxError, "subquery has too few columns")
+	}
+	if comparison, ok := tree.Comparisons[operator]; ok && !subject.Is(tree.Row) {
+		var item *tree.Expr
+		subject, item = b.comparable(operator, subject, b.columnFor("", q.Outputs[0]).Reference())
+		q = b.convertOutputs(q, func(_ int, e *tree.Expr) *tree.Expr { return b.coerce(e, item.Type) })
+		if all {
+			operator = comparison.Negated
+		}
+		return notIf(all, about("", pgfunc.Bool, "$1 "+operator+" ANY $2", subject, enclosed(q)))
+	}
+
+	// Any other test is made for each row of the subquery.
+	if subject.Has(tree.HasAggregate | tree.HasWindow | tree.HasSet) {
+		b.refuse("an aggregate or window function before this form of ANY or ALL")
+	}
+	rows := b.derived(q)
+	item := rows.Columns[0].Reference()
+	if subject.Is(tree.Row) {
+		item = b.row(itemOf("", rows.Columns).columns)
+	}
+	test := notIf(all, b.argumentOf("ANY", b.operator(operator, subject, item), pgfunc.Bool))
+	tests := &tree.Query{From: rows, Outputs: []*tree.Expr{test}, Names: []string{""}}
+	return notIf(all, about("", pgfunc.Bool, "true = ANY $1", enclosed(tests)))
+}

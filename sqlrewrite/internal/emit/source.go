@@ -1,0 +1,98 @@
+package emit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pgsearch/pgsearch/internal/engine"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+func columnName(column *tree.Column) string { return "k" + strconv.Itoa(column.ID) }
+
+// aliased names a source's columns.
+func (p *printer) aliased(sql string, columns []*tree.Column) string {
+	p.aliases++
+	sql += " AS t" + strconv.Itoa(p.aliases)
+	if len(columns) == 0 {
+		return sql
+	}
+	return sql + "(" + joinOf(columns, columnName) + ")"
+}
+
+func (p *printer) source(source tree.Source) string {
+	switch s := source.(type) {
+	case *tree.Table:
+		return p.table(s)
+	case *tree.Derived:
+		return p.aliased("("+p.query(s.Query)+")", s.Columns)
+	case *tree.Shared:
+		return p.aliased("w"+strconv.Itoa(s.CTE.ID), s.Columns)
+	case *tree.Series:
+		return p.aliased(fmt.Sprintf("(SELECT CAST(n AS %s) FROM generate_series(%d, %d, %d) AS series(n))",
+			engine.TypeSQL(s.Column.Type), s.First, s.Last, s.Step), []*tree.Column{s.Column})
+	case *tree.Values:
+		return p.aliased(p.values(s.Rows), s.Columns)
+	case *tree.SetOperation:
+		arms := make([]string, len(s.Arms))
+		for i, arm := range s.Arms {
+			arms[i] = "(" + p.query(arm) + ")"
+		}
+		return p.aliased("("+strings.Join(arms, " "+s.Operator+" ")+")", s.Columns)
+	}
+	join := source.(*tree.Join)
+	left, right := p.source(join.Left), p.source(join.Right)
+	if _, nested := join.Right.(*tree.Join); nested {
+		right = "(" + right + ")"
+	}
+	if join.Kind == tree.Inner && len(join.On) == 0 {
+		return left + " CROSS JOIN " + right
+	}
+	return left + " " + string(join.Kind) + " JOIN " + right + " ON " + p.conjunction(join.On)
+}
+
+func (p *printer) table(table *tree.Table) string {
+	if sql, ok := p.scans[table]; ok {
+		return sql
+	}
+	relation, request := table.Relation, table.Request
+	types, columns := make([]schema.Type, len(request.Columns)), make([]*tree.Column, len(request.Columns))
+	for i, place := range request.Columns {
+		if place < 0 {
+			columns[i] = table.Columns[len(relation.Fields)-place-1]
+			types[i] = columns[i].Type
+		} else {
+			types[i], columns[i] = relation.Fields[place].Type, table.Columns[place]
+		}
+	}
+	open := func(ctx context.Context) (schema.Rows, error) { return relation.Open(ctx, request) }
+	p.tables, p.scans[table] = append(p.tables, table), p.aliased(p.engine.Table(types, open), columns)
+	return p.scans[table]
+}
+
+// values prints a list of rows. A long one of constants is handed over as a batch, which spares
+// DuckDB from parsing it.
+func (p *printer) values(rows [][]*tree.Expr) string {
+	varies := func(e *tree.Expr) bool { return e.Op != tree.Constant || e.Type.Kind == schema.Struct }
+	if len(rows) <= maxLiteralRows || slices.ContainsFunc(rows, func(row []*tree.Expr) bool { return slices.ContainsFunc(row, varies) }) {
+		return "(VALUES " + joinOf(rows, func(row []*tree.Expr) string { return "(" + joinOf(row, p.expr) + ")" }) + ")"
+	}
+	types := make([]schema.Type, len(rows[0]))
+	for i, cell := range rows[0] {
+		types[i] = cell.Type
+	}
+	return p.engine.Table(types, func(context.Context) (schema.Rows, error) {
+		batch, values := schema.NewBatch(types), make([]any, len(types))
+		for _, row := range rows {
+			for i, cell := range row {
+				values[i] = cell.Value
+			}
+			batch.Append(values)
+		}
+		return schema.RowsOf(batch), nil
+	})
+}

@@ -1,0 +1,219 @@
+package pushdown
+
+import (
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/scan"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// translation is a filter that passes every row that a condition does. A nil filter passes all, so
+// the zero value stands for any condition. If exact, the filter passes no other row.
+type translation struct {
+	filter scan.Filter
+	exact  bool
+}
+
+func exactly(filter scan.Filter) translation { return translation{filter, true} }
+
+func settled(passes bool) translation {
+	if passes {
+		return exactly(nil)
+	}
+	return exactly(scan.Or{})
+}
+
+func allOf(a, b scan.Filter) scan.Filter {
+	switch list, isList := a.(scan.And); {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	case isList:
+		return append(list, b)
+	}
+	return scan.And{a, b}
+}
+
+// joined translates each part, and requires all of them or any.
+func joined(all bool, parts []*tree.Expr, translate func(*tree.Expr) translation) translation {
+	whole := translation{exact: true}
+	alternatives := scan.Or{}
+	for _, part := range parts {
+		t := translate(part)
+		whole.exact = whole.exact && t.exact
+		switch list, isList := t.filter.(scan.Or); {
+		case all:
+			whole.filter = allOf(whole.filter, t.filter)
+		case t.filter == nil:
+			return t
+		case isList:
+			alternatives = append(alternatives, list...)
+		default:
+			alternatives = append(alternatives, t.filter)
+		}
+	}
+	switch {
+	case all:
+	case len(alternatives) == 1:
+		whole.filter = alternatives[0]
+	default:
+		whole.filter = alternatives
+	}
+	return whole
+}
+
+// translator turns conditions into filters on one table.
+type translator struct {
+	table    *tree.Table
+	evaluate func(*tree.Expr) (any, error)
+}
+
+// value returns the value of an expression that is the same for every row. One that fails is left
+// to fail when a row reaches it.
+func (t translator) value(e *tree.Expr) (value any, ok bool) {
+	if e.Op == tree.Constant {
+		return e.Value, true
+	}
+	if e.Traits != 0 {
+		return nil, false
+	}
+	value, err := t.evaluate(e)
+	return value, err == nil
+}
+
+// condition translates "e is true", or if negated "e is false".
+func (t translator) condition(e *tree.Expr, negated bool) translation {
+	if value, ok := t.value(e); ok {
+		return settled(value == !negated)
+	}
+	comparison, compares := tree.Comparisons[e.Name]
+	switch {
+	case e.Is(tree.And), e.Is(tree.Or):
+		return joined(e.Is(tree.And) != negated, e.Args, func(part *tree.Expr) translation { return t.condition(part, negated) })
+	case e.Is(tree.Not):
+		return t.condition(e.Args[0], !negated)
+	case e.Is(tree.IsTrue) && !negated:
+		return t.condition(e.Args[0], false)
+	case e.Is(tree.IsNull):
+		if place, ok := fieldOf(t.table, e.Args[0]); ok {
+			return exactly(scan.IsNull{Column: place, Not: negated})
+		}
+	case e.Op == tree.Reference:
+		if place, ok := scalarColumn(t.table, e); ok {
+			return exactly(scan.Compare{Column: place, Op: scan.Equal, Value: !negated})
+		}
+	case e.Is(tree.In):
+		return t.in(e.Args[0], e.Args[1:], negated)
+	case e.Op == tree.Computed && compares && negated:
+		return t.comparison(comparison.Negated, e.Args[0], e.Args[1])
+	case e.Op == tree.Computed && compares:
+		return t.comparison(e.Name, e.Args[0], e.Args[1])
+	case !negated:
+		return t.text(e)
+	}
+	return translation{}
+}
+
+func (t translator) in(subject *tree.Expr, items []*tree.Expr, negated bool) translation {
+	operator := "="
+	if negated {
+		operator = "<>"
+	} else if whole, ok := t.textIn(subject, items); ok {
+		return whole
+	}
+	if _, plain := scalarColumn(t.table, unwidened(subject)); !plain && len(items) > maxSearches {
+		return translation{}
+	}
+	return joined(negated, items, func(item *tree.Expr) translation { return t.comparison(operator, subject, item) })
+}
+
+// reads reports whether e reads a column of the table.
+func (t translator) reads(e *tree.Expr) (found bool) {
+	e.Walk(func(e *tree.Expr) {
+		if e.Op == tree.Reference {
+			_, own := t.table.Place(e.Column)
+			found = found || own
+		}
+	})
+	return found
+}
+
+func (t translator) comparison(operator string, subject, other *tree.Expr) translation {
+	if subject.Traits == 0 {
+		operator, subject, other = tree.Comparisons[operator].Swapped, other, subject
+	}
+	if !t.reads(subject) {
+		return translation{}
+	}
+	value, ok := t.value(other)
+	if !ok {
+		return translation{}
+	}
+	if value == nil {
+		return settled(false)
+	}
+	if place, ok := scalarColumn(t.table, unwidened(subject)); ok {
+		return exactly(scan.Compare{Column: place, Op: tree.Comparisons[operator].Op, Value: value})
+	}
+	switch value := value.(type) {
+	case bool:
+		if operator == "=" || operator == "<>" {
+			return t.condition(subject, value != (operator == "="))
+		}
+	case string:
+		if operator == "=" && subject.Type.Kind == schema.String {
+			return t.textEqual(subject, []string{value})
+		}
+	case int64:
+		if subject.Is("strpos") || subject.Is("position") {
+			return t.position(operator, subject, value)
+		}
+	}
+	return t.rising(operator, subject, value)
+}
+
+// fieldOf returns the place of the table's field that e is.
+func fieldOf(table *tree.Table, e *tree.Expr) (place int, ok bool) {
+	if e.Op != tree.Reference {
+		return 0, false
+	}
+	place, ok = table.Place(e.Column)
+	return place, ok && place >= 0 && table.Relation.Fields[place].Type.Kind != schema.Void
+}
+
+// scalarColumn is fieldOf for a field that a scan can compare.
+func scalarColumn(table *tree.Table, e *tree.Expr) (place int, ok bool) {
+	place, ok = fieldOf(table, e)
+	return place, ok && !table.Relation.Fields[place].Type.Nested()
+}
+
+// unwidened looks through casts that keep both the value and its Go type.
+func unwidened(e *tree.Expr) *tree.Expr {
+	for e.Is(tree.Cast) && widens(e.Args[0].Type, e.Type) {
+		e = e.Args[0]
+	}
+	return e
+}
+
+func widens(from, to schema.Type) bool {
+	if from.Kind == schema.Decimal && to.Kind == schema.Decimal {
+		return from.Scale <= to.Scale && from.Precision-from.Scale <= to.Precision-to.Scale
+	}
+	return pgfunc.IsInteger(from) && pgfunc.IsInteger(to) && from.Kind <= to.Kind ||
+		from.Kind == schema.Float32 && pgfunc.Is(to, pgfunc.Float8)
+}
+
+// hint returns column = constant as a filter, for a relation that is free to ignore it.
+func hint(table *tree.Table, condition *tree.Expr) scan.Filter {
+	if !condition.Is("=") {
+		return nil
+	}
+	for side, operand := range condition.Args {
+		other := condition.Args[1-side]
+		if place, ok := scalarColumn(table, unwidened(operand)); ok && other.Op == tree.Constant && other.Value != nil {
+			return scan.Compare{Column: place, Op: scan.Equal, Value: other.Value}
+		}
+	}
+	return nil
+}

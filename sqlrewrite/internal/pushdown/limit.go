@@ -1,0 +1,113 @@
+package pushdown
+
+import (
+	"slices"
+
+	"github.com/pgsearch/pgsearch/scan"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// firstKey is the key by which a query picks its first rows.
+type firstKey struct {
+	tree.SortKey
+	expr *tree.Expr
+}
+
+// keepsRows reports whether a query makes one row of each that its FROM gives, from that row alone.
+func keepsRows(q *tree.Query) bool {
+	return len(q.Where) == 0 && !q.Grouped && !q.Distinct && q.DistinctOn == nil && !q.OutputsHave(tree.HasWindow|tree.HasSet)
+}
+
+// pushLimit tells scans how many rows a query with LIMIT can use. Its filters must be pushed already.
+func pushLimit(q *tree.Query) {
+	if q.Limit == nil || q.Limit.Op != tree.Constant || q.Offset != nil && q.Offset.Op != tree.Constant {
+		return
+	}
+	count := q.Limit.Value.(int64)
+	if count == 0 {
+		readNothing(q.From)
+		return
+	}
+	if q.Offset != nil {
+		if count += q.Offset.Value.(int64); count < 0 {
+			return
+		}
+	}
+	limitRows(q, count, nil)
+}
+
+// readNothing spares the scans of a query whose rows are not wanted, as in a tool's LIMIT 0.
+func readNothing(source tree.Source) {
+	switch s := source.(type) {
+	case *tree.Table:
+		if s.Relation.Scannable {
+			s.Request.Filter = scan.Or{}
+		}
+	case *tree.Derived:
+		readNothing(s.Query.From)
+	case *tree.Join:
+		readNothing(s.Left)
+		readNothing(s.Right)
+	}
+}
+
+// limitRows says that only a query's first rows are wanted: by key, or else in its own order.
+func limitRows(q *tree.Query, count int64, key *firstKey) {
+	if !keepsRows(q) {
+		return
+	}
+	if key == nil && len(q.Order) > 0 {
+		key = &firstKey{q.Order[0], q.Outputs[q.Order[0].Output]}
+	}
+	if key != nil && key.expr.Op != tree.Reference {
+		return
+	}
+	limitSource(q.From, count, key)
+}
+
+func limitSource(source tree.Source, count int64, key *firstKey) {
+	switch s := source.(type) {
+	case *tree.Table:
+		limitTable(s, count, key)
+	case *tree.Derived:
+		limitInner(s.Query, s.Columns, count, key)
+	case *tree.SetOperation:
+		if s.Operator == tree.UnionAll {
+			for _, arm := range s.Arms {
+				limitInner(arm, s.Columns, count, key)
+			}
+		}
+	case *tree.Join:
+		if s.Kind == tree.Left { // each row on the left gives at least one
+			limitSource(s.Left, count, key)
+		}
+	}
+}
+
+func limitInner(q *tree.Query, columns []*tree.Column, count int64, key *firstKey) {
+	if q.Limit != nil || q.Offset != nil {
+		return
+	}
+	if key != nil {
+		place := slices.Index(columns, key.expr.Column)
+		if place < 0 {
+			return
+		}
+		key = &firstKey{key.SortKey, q.Outputs[place]}
+	}
+	limitRows(q, count, key)
+}
+
+func limitTable(table *tree.Table, count int64, key *firstKey) {
+	if !table.Relation.Scannable {
+		return
+	}
+	if key != nil {
+		place, ok := scalarColumn(table, key.expr)
+		if !ok {
+			return
+		}
+		table.Request.Order = &scan.Order{Column: place, Descending: key.Descending, NullsFirst: key.NullsFirst}
+	}
+	table.Request.Limit = count
+}

@@ -1,0 +1,125 @@
+package pushdown
+
+import (
+	"slices"
+
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// maxOffered bounds a condition as it grows by taking in the outputs of subqueries.
+const maxOffered = 2 << 20
+
+// offerAll returns the conditions that must still be checked.
+func (p *pusher) offerAll(source tree.Source, conditions []*tree.Expr) []*tree.Expr {
+	return slices.DeleteFunc(conditions, func(condition *tree.Expr) bool { return p.offer(source, condition) })
+}
+
+// offer says that the rows of a source for which a condition is not true are not wanted. It
+// reports whether none of them will come.
+func (p *pusher) offer(source tree.Source, condition *tree.Expr) (exact bool) {
+	switch s := source.(type) {
+	case *tree.Table:
+		t := translation{filter: hint(s, condition)}
+		if s.Relation.Scannable {
+			t = translator{s, p.evaluate}.condition(condition, false)
+		}
+		s.Request.Filter = allOf(s.Request.Filter, t.filter)
+		return t.exact
+	case *tree.Derived:
+		return p.offerToQuery(s.Query, s.Columns, condition)
+	case *tree.Shared:
+		return s.CTE.Readers == 1 && s.CTE.Recursion == nil && p.offerToQuery(s.CTE.Query, s.Columns, condition)
+	case *tree.SetOperation:
+		exact = true
+		for _, arm := range s.Arms {
+			exact = p.offerToQuery(arm, s.Columns, condition) && exact
+		}
+		return exact
+	case *tree.Join:
+		reduceOuterJoin(s, condition)
+		// A side that the join fills with NULLs would have more of them for fewer rows.
+		if s.Kind == tree.Inner || s.Kind == tree.Left {
+			exact = p.offer(s.Left, condition)
+		}
+		if !exact && (s.Kind == tree.Inner || s.Kind == tree.Right) {
+			exact = p.offer(s.Right, condition)
+		}
+	}
+	return exact
+}
+
+// offerToQuery restates a condition on a query's result in terms of its FROM. Parts that come to
+// hold an aggregate, a set-returning or a volatile call stay behind, as no scan can apply them.
+func (p *pusher) offerToQuery(q *tree.Query, columns []*tree.Column, condition *tree.Expr) bool {
+	if q.Limit != nil || q.Offset != nil || q.DistinctOn != nil || q.OutputsHave(tree.HasWindow) ||
+		q.Grouped && (len(q.GroupBy) == 0 || q.Sets != nil) {
+		return false
+	}
+	restated := condition.Replace(func(e *tree.Expr) *tree.Expr {
+		place := slices.Index(columns, e.Column)
+		if place < 0 {
+			return nil
+		}
+		output := *q.Outputs[place]
+		if output.Type.Kind != e.Type.Kind { // jsonb read as text
+			output.Type, output.Lake = e.Type, nil
+		}
+		return &output
+	})
+	return restated.Size <= maxOffered && p.offer(q.From, restated)
+}
+
+// offerJoinConditions filters the sides whose rows count only if they find a partner.
+func (p *pusher) offerJoinConditions(join *tree.Join) {
+	if join.Kind == tree.Inner || join.Kind == tree.Right {
+		join.On = p.offerAll(join.Left, join.On)
+	}
+	if join.Kind == tree.Inner || join.Kind == tree.Left {
+		join.On = p.offerAll(join.Right, join.On)
+	}
+}
+
+// reduceOuterJoin stops a join from adding rows of NULLs that a condition above it would drop.
+func reduceOuterJoin(join *tree.Join, condition *tree.Expr) {
+	keepsLeft := (join.Kind == tree.Left || join.Kind == tree.Full) && !rejectsNulls(condition, tree.ColumnsOf(join.Right))
+	keepsRight := (join.Kind == tree.Right || join.Kind == tree.Full) && !rejectsNulls(condition, tree.ColumnsOf(join.Left))
+	switch {
+	case keepsLeft && keepsRight:
+	case keepsLeft:
+		join.Kind = tree.Left
+	case keepsRight:
+		join.Kind = tree.Right
+	default:
+		join.Kind = tree.Inner
+	}
+}
+
+// rejectsNulls reports whether a condition cannot be true while the columns are all NULL.
+func rejectsNulls(condition *tree.Expr, columns []*tree.Column) bool {
+	rejects := func(e *tree.Expr) bool { return rejectsNulls(e, columns) }
+	switch {
+	case condition.Is(tree.And), condition.Is(tree.IsTrue):
+		return slices.ContainsFunc(condition.Args, rejects)
+	case condition.Is(tree.Or):
+		return !slices.ContainsFunc(condition.Args, func(e *tree.Expr) bool { return !rejects(e) })
+	case condition.Is(tree.Not) && condition.Args[0].Is(tree.IsNull):
+		return becomesNull(condition.Args[0].Args[0], columns)
+	}
+	return becomesNull(condition, columns)
+}
+
+// strict names computations that are NULL whenever an argument is.
+var strict = []string{tree.Not, tree.Cast, "->", "->>", "#>", "#>>", "lower", "strpos", "position", "starts_with", "^@"}
+
+func becomesNull(e *tree.Expr, columns []*tree.Column) bool {
+	_, compares := tree.Comparisons[e.Name]
+	switch {
+	case e.Op == tree.Reference:
+		return slices.Contains(columns, e.Column)
+	case e.Is(tree.In), e.Op == tree.Matches:
+		return becomesNull(e.Args[0], columns)
+	case e.Op == tree.Computed && (compares || slices.Contains(strict, e.Name)):
+		return slices.ContainsFunc(e.Args, func(arg *tree.Expr) bool { return becomesNull(arg, columns) })
+	}
+	return false
+}

@@ -1,0 +1,154 @@
+// Package pushdown moves filters, limits and the choice of columns from a query into its scans.
+// Nothing that it does changes an answer.
+package pushdown
+
+import (
+	"slices"
+
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+type pusher struct {
+	// evaluate computes an expression that has no traits.
+	evaluate func(*tree.Expr) (any, error)
+	done     map[*tree.Query]bool
+}
+
+// Apply fills in the request of each table, marks the columns that are used, and takes from the
+// query the conditions that scans apply exactly.
+func Apply(q *tree.Query, evaluate func(*tree.Expr) (any, error)) {
+	p := pusher{evaluate: evaluate}
+	p.query(q, nil)
+}
+
+// query works from the outside in. Of the result only the wanted columns are needed; nil means all.
+func (p *pusher) query(q *tree.Query, wanted []bool) {
+	q.Where = p.offerAll(q.From, q.Where)
+	dropUnwanted(q, wanted)
+	p.use(q.Outputs...)
+	p.use(q.GroupBy...)
+	p.use(q.Where...)
+	p.use(q.Limit, q.Offset)
+	p.source(q.From)
+	for _, cte := range slices.Backward(q.With) {
+		switch {
+		case cte.Used == nil:
+		case cte.Recursion != nil:
+			p.query(cte.Recursion, nil)
+			p.query(cte.Query, nil)
+		default:
+			p.query(cte.Query, cte.Used)
+		}
+	}
+	pushLimit(q)
+}
+
+// dropUnwanted makes NULL of the outputs that nothing reads and that decide no row.
+func dropUnwanted(q *tree.Query, wanted []bool) {
+	if q.Distinct {
+		return
+	}
+	for i, needed := range wanted {
+		sorts := slices.ContainsFunc(q.Order, func(key tree.SortKey) bool { return key.Output == i })
+		if !needed && !sorts && !slices.Contains(q.DistinctOn, i) && !q.Outputs[i].Has(tree.HasSet) {
+			q.Outputs[i] = tree.Null(q.Outputs[i].Type)
+		}
+	}
+}
+
+// use marks the columns that expressions read, and works on their subqueries.
+func (p *pusher) use(list ...*tree.Expr) {
+	for _, e := range list {
+		switch {
+		case e == nil || !e.Has(tree.HasColumn|tree.HasSubquery):
+		case e.Op == tree.Reference:
+			e.Column.Used = true
+		case e.Is(tree.Exists):
+			q := e.Args[0].Query
+			if p.subquery(q, make([]bool, len(q.Names))); q.Limit == nil && q.Offset == nil {
+				limitRows(q, 1, nil)
+			}
+		case e.Op == tree.Subquery:
+			p.subquery(e.Query, nil)
+		default:
+			p.use(e.Args...)
+		}
+	}
+}
+
+// subquery works on a query once, though expressions may share it.
+func (p *pusher) subquery(q *tree.Query, wanted []bool) {
+	if p.done[q] {
+		return
+	}
+	if p.done == nil {
+		p.done = make(map[*tree.Query]bool)
+	}
+	p.done[q] = true
+	p.query(q, wanted)
+}
+
+func used(columns []*tree.Column) []bool {
+	wanted := make([]bool, len(columns))
+	for i, column := range columns {
+		wanted[i] = column.Used
+	}
+	return wanted
+}
+
+func (p *pusher) source(source tree.Source) {
+	switch s := source.(type) {
+	case *tree.Table:
+		for _, column := range s.Columns {
+			if column.Used {
+				place, _ := s.Place(column)
+				s.Request.Columns = append(s.Request.Columns, place)
+			}
+		}
+	case *tree.Derived:
+		p.query(s.Query, used(s.Columns))
+	case *tree.Join:
+		p.offerJoinConditions(s)
+		p.use(s.On...)
+		p.source(s.Right) // first, since it may read columns of the left
+		p.source(s.Left)
+	case *tree.SetOperation:
+		var wanted []bool
+		if s.Operator == tree.UnionAll {
+			wanted = used(s.Columns)
+		}
+		for _, arm := range s.Arms {
+			p.query(arm, wanted)
+		}
+	case *tree.Values:
+		for _, row := range s.Rows {
+			p.use(row...)
+		}
+	case *tree.Shared:
+		if s.CTE.Used == nil {
+			s.CTE.Used = make([]bool, len(s.Columns))
+		}
+		for i, column := range s.Columns {
+			s.CTE.Used[i] = s.CTE.Used[i] || column.Used
+		}
+	}
+}
+
+// Direct reports whether one scan gives exactly the query's result. If so, it puts the request's
+// columns in the result's order.
+func Direct(q *tree.Query) bool {
+	table, ok := q.From.(*tree.Table)
+	if !ok || !table.Relation.Scannable || !keepsRows(q) || len(q.Order) > 0 || q.Offset != nil ||
+		len(q.Outputs) != len(table.Request.Columns) || q.Limit != nil && q.Limit.Value != table.Request.Limit {
+		return false
+	}
+	places := make([]int, len(q.Outputs))
+	for i, output := range q.Outputs {
+		if output.Op != tree.Reference || output.Type.Kind != output.Column.Type.Kind {
+			return false
+		}
+		places[i], _ = table.Place(output.Column)
+	}
+	table.Request.Columns = places
+	return true
+}

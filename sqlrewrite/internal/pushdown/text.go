@@ -1,0 +1,136 @@
+package pushdown
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pgsearch/pgsearch/internal/match"
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/scan"
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// target returns a Text filter without its pattern for a text column, a nested column, or a path
+// of constant keys into one.
+func (t translator) target(e *tree.Expr) (target scan.Text, ok bool) {
+	if place, ok := fieldOf(t.table, e); ok {
+		// A nested column that is cast to text has its keys and numbers in it.
+		return scan.Text{Column: place}, e.Type.Kind == e.Column.Type.Kind
+	}
+	asText := e.Is("->>") || e.Is("#>>")
+	if !asText && (!e.Is("->") && !e.Is("#>") || e.Type.Kind != schema.JSON) {
+		return target, false
+	}
+	if target, ok = t.target(e.Args[0]); !ok || e.Args[0].Type.Kind != schema.JSON || e.Args[1].Op != tree.Constant {
+		return target, false
+	}
+	keys, isPath := e.Args[1].Value.([]any)
+	if !isPath {
+		keys = []any{e.Args[1].Value}
+	}
+	for _, key := range keys {
+		name, ok := key.(string)
+		if _, err := strconv.Atoi(strings.TrimSpace(name)); !ok || isPath && err == nil { // it may be a place in an array
+			return target, false
+		}
+		target.Path = append(target.Path, name)
+	}
+	target.AsText = asText
+	return target, len(keys) > 0 && (asText || !isPath)
+}
+
+// matching translates "subject matches the pattern", unless the pattern could not be made.
+func (t translator) matching(subject *tree.Expr, pattern *match.Pattern, err error) translation {
+	if err != nil {
+		return translation{}
+	}
+	if subject.Is("coalesce") && len(subject.Args) == 2 && subject.Type.Kind == schema.String {
+		fallback, ok := subject.Args[1].Value.(string)
+		if !ok || subject.Args[1].Op != tree.Constant || pattern.Match([]byte(fallback)) {
+			return translation{}
+		}
+		subject = subject.Args[0]
+	}
+	target, ok := t.target(subject)
+	if !ok {
+		return translation{}
+	}
+	target.Pattern = pattern
+	return exactly(target)
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// like translates "subject LIKE pattern", also where the subject is lower(column).
+func (t translator) like(subject *tree.Expr, text string) translation {
+	if subject.Is("lower") {
+		pattern, err := match.LowerLike(text, `\`)
+		return t.matching(subject.Args[0], pattern, err)
+	}
+	pattern, err := match.Like(text, `\`, false)
+	return t.matching(subject, pattern, err)
+}
+
+// startingWith translates LIKE for a constant text that follows before, a wildcard or nothing.
+func (t translator) startingWith(subject *tree.Expr, before string, text *tree.Expr) translation {
+	if !t.reads(subject) {
+		return translation{}
+	}
+	value, _ := t.value(text)
+	if text, ok := value.(string); ok && subject.Type.Kind == schema.String {
+		return t.like(subject, before+likeEscaper.Replace(text)+"%")
+	}
+	return translation{}
+}
+
+// text translates a search, a pattern operator, starts_with, or 'text' = ANY (column).
+func (t translator) text(e *tree.Expr) translation {
+	switch {
+	case e.Op == tree.Matches && e.Name == "~~" && e.Args[0].Is("lower"):
+		return t.like(e.Args[0], e.Value.(string))
+	case e.Op == tree.Matches && tree.SameShape(e.Lake, e.Args[0].Lake):
+		return t.matching(e.Args[0], e.Pattern, nil)
+	case e.Is("starts_with"), e.Is("^@"):
+		return t.startingWith(e.Args[0], "", e.Args[1])
+	case e.Is(tree.Member) && e.Args[0].Op == tree.Constant && e.Args[0].Type.Kind == schema.String && !e.Args[0].IsNull():
+		pattern, err := match.Equal(e.Args[0].Value.(string))
+		return t.matching(e.Args[1], pattern, err)
+	}
+	return translation{}
+}
+
+// position translates the comparisons of strpos that ask whether a text occurs, or comes first.
+func (t translator) position(operator string, call *tree.Expr, place int64) translation {
+	switch {
+	case place == 0 && (operator == ">" || operator == "<>"), place == 1 && operator == ">=":
+		return t.startingWith(call.Args[0], "%", call.Args[1])
+	case place == 1 && operator == "=":
+		return t.startingWith(call.Args[0], "", call.Args[1])
+	}
+	return translation{}
+}
+
+// textIn translates IN for a text that is not a plain column. It reports false for other subjects.
+func (t translator) textIn(subject *tree.Expr, items []*tree.Expr) (translation, bool) {
+	if subject.Type.Kind != schema.String || subject.Op == tree.Reference || subject.Is("lower") {
+		return translation{}, false
+	}
+	var texts []string
+	for _, item := range items {
+		if item.Op != tree.Constant {
+			return translation{}, false
+		}
+		if text, ok := item.Value.(string); ok {
+			texts = append(texts, text)
+		}
+	}
+	return t.textEqual(subject, texts), true
+}
+
+func (t translator) textEqual(subject *tree.Expr, texts []string) translation {
+	if subject.Is("lower") {
+		return t.like(subject, likeEscaper.Replace(texts[0]))
+	}
+	pattern, err := match.Equal(texts...)
+	return t.matching(subject, pattern, err)
+}

@@ -1,0 +1,203 @@
+package tree
+
+import (
+	"context"
+
+	"github.com/pgsearch/pgsearch/internal/schema"
+	"github.com/pgsearch/pgsearch/scan"
+)
+
+// Column is a column of a Source. Its ID is unique in the statement, so it needs no qualifier.
+type Column struct {
+	ID int
+	schema.Column
+	// Lake is as in Expr.
+	Lake *schema.Type
+	// Used is set by pushdown if the statement needs the column.
+	Used bool
+}
+
+// Reference returns the column as an expression.
+func (c *Column) Reference() *Expr {
+	return &Expr{Op: Reference, Type: c.Type, Lake: c.Lake, Column: c, Traits: HasColumn}
+}
+
+// Query is one SELECT. A query that groups has only keys and aggregates as outputs: what is
+// computed from them, and HAVING, belong to another query around it.
+type Query struct {
+	With []*CTE
+	// From is nil for the single row of no columns.
+	From Source
+	// Where holds conditions that must all be true.
+	Where []*Expr
+
+	Grouped bool
+	GroupBy []*Expr
+	// Sets, if not nil, lists grouping sets as places in GroupBy.
+	Sets [][]int
+
+	// Outputs holds the result, one for each of Names, and after it what only sorting needs.
+	Outputs []*Expr
+	Names   []string
+
+	Distinct bool
+	// DistinctOn holds places in Outputs.
+	DistinctOn []int
+	Order      []SortKey
+	// Limit and Offset are nil or bigint.
+	Limit, Offset *Expr
+	WithTies      bool
+}
+
+// SortKey is an item of ORDER BY.
+type SortKey struct {
+	// Output is a place in Outputs.
+	Output                 int
+	Descending, NullsFirst bool
+}
+
+// Direction spells the key's direction in full.
+func (k SortKey) Direction() string {
+	direction := " ASC"
+	if k.Descending {
+		direction = " DESC"
+	}
+	if k.NullsFirst {
+		return direction + " NULLS FIRST"
+	}
+	return direction + " NULLS LAST"
+}
+
+// Result returns the outputs that have names.
+func (q *Query) Result() []*Expr { return q.Outputs[:len(q.Names)] }
+
+// OutputsHave reports whether any output has any of the traits.
+func (q *Query) OutputsHave(traits Traits) bool {
+	for _, output := range q.Outputs {
+		if output.Has(traits) {
+			return true
+		}
+	}
+	return false
+}
+
+// CTE is a WITH query that is computed once. Most are not: they become a Derived where they are used.
+type CTE struct {
+	ID    int
+	Query *Query
+	// Recursion, if set, is the arm that Query's rows start.
+	Recursion *Query
+	All       bool
+	// Readers counts the Shared sources that name it.
+	Readers int
+	// Used is set by pushdown, with a place for each column, if anything reads the CTE.
+	Used []bool
+}
+
+// Source is an item of FROM: *Table, *Derived, *Join, *SetOperation, *Values, *Series or *Shared.
+type Source interface{ source() }
+
+// Table reads a relation.
+type Table struct {
+	Relation *Relation
+	// Columns has one for each of the relation's fields, and for a lake table scan's two pseudo-columns.
+	Columns []*Column
+	Request scan.Request
+}
+
+// Place returns the place of a column as a scan.Request spells it.
+func (t *Table) Place(c *Column) (place int, ok bool) {
+	if len(t.Columns) == 0 {
+		return 0, false
+	}
+	i := c.ID - t.Columns[0].ID
+	switch fields := len(t.Relation.Fields); {
+	case i < 0 || i >= len(t.Columns):
+		return 0, false
+	case i == fields:
+		return scan.FileColumn, true
+	case i == fields+1:
+		return scan.RowColumn, true
+	}
+	return i, true
+}
+
+// Derived is a subquery, which may refer to the sources on its left.
+type Derived struct {
+	Query   *Query
+	Columns []*Column
+}
+
+// JoinKind is spelled as in SQL.
+type JoinKind string
+
+// The joins.
+const (
+	Inner JoinKind = "INNER"
+	Left  JoinKind = "LEFT"
+	Right JoinKind = "RIGHT"
+	Full  JoinKind = "FULL"
+)
+
+// Join pairs the rows for which all of On is true.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Source
+	On          []*Expr
+}
+
+// UnionAll is the Operator of a SetOperation that only appends.
+const UnionAll = "UNION ALL"
+
+// SetOperation combines queries from left to right.
+type SetOperation struct {
+	// Operator is spelled as in SQL.
+	Operator string
+	Arms     []*Query
+	Columns  []*Column
+}
+
+// Values is a list of rows.
+type Values struct {
+	Rows    [][]*Expr
+	Columns []*Column
+}
+
+// Series counts from First to Last.
+type Series struct {
+	First, Last, Step int64
+	Column            *Column
+}
+
+// Shared reads a CTE.
+type Shared struct {
+	CTE     *CTE
+	Columns []*Column
+}
+
+func (*Table) source()        {}
+func (*Derived) source()      {}
+func (*Join) source()         {}
+func (*SetOperation) source() {}
+func (*Values) source()       {}
+func (*Series) source()       {}
+func (*Shared) source()       {}
+
+// Identifier is a name as a statement spells it. One that is not quoted is in lower case.
+type Identifier struct {
+	Name   string
+	Quoted bool
+}
+
+// Relation is a table or view.
+type Relation struct {
+	Schema, Name string
+	OID          uint32
+	Fields       []schema.Field
+	// View, if set, is PostgreSQL SQL that stands in the relation's place.
+	View string
+	// Scannable says that Open applies a request's filter, order and limit, as a lake table does.
+	// Otherwise it need heed only the columns.
+	Scannable bool
+	Open      func(ctx context.Context, r scan.Request) (schema.Rows, error)
+}
