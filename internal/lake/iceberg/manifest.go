@@ -62,7 +62,7 @@ func (l *layout) readManifestList(ctx context.Context, s *jsonSnapshot) (listed 
 		}
 		return listed, nil
 	}
-	err = l.decode(ctx, s.ManifestList, 0, func(data *bytes.Reader) (err error) {
+	err = l.decode(ctx, s.ManifestList, func(data *bytes.Reader) (err error) {
 		listed, err = ice.ReadManifestList(data)
 		return err
 	})
@@ -72,14 +72,12 @@ func (l *layout) readManifestList(ctx context.Context, s *jsonSnapshot) (listed 
 // unlistedSpec stands for the partition spec of a manifest that is in no manifest list.
 const unlistedSpec = -1
 
-// decode reads an Avro file. One that is cut between two blocks would seem whole but for its length.
-func (l *layout) decode(ctx context.Context, path string, length int64, read func(*bytes.Reader) error) (err error) {
+// decode reads an Avro file. One that is cut between two blocks seems whole, so count what it gives.
+func (l *layout) decode(ctx context.Context, path string, read func(*bytes.Reader) error) (err error) {
 	location := l.resolve(path)
 	data, err := l.store.ReadFile(ctx, location)
 	if err != nil {
 		return err
-	} else if int64(len(data)) < length {
-		return damaged("%s is cut short", location)
 	}
 	defer func() { // iceberg-go trusts the file's schema to have the fields that it looks up
 		if cause := recover(); cause != nil {
@@ -99,7 +97,7 @@ func (l *layout) readManifest(ctx context.Context, file ice.ManifestFile, into *
 	}
 	var entries []ice.ManifestEntry
 	specID := file.PartitionSpecID()
-	if err := l.decode(ctx, file.FilePath(), file.Length(), func(data *bytes.Reader) (err error) {
+	if err := l.decode(ctx, file.FilePath(), func(data *bytes.Reader) (err error) {
 		if entries, err = ice.ReadManifest(file, data, true); err == nil && specID == unlistedSpec {
 			specID, err = ownSpecID(file, data)
 		}
@@ -107,12 +105,32 @@ func (l *layout) readManifest(ctx context.Context, file ice.ManifestFile, into *
 	}); err != nil {
 		return err
 	}
-	for _, from := range entries {
-		if err := l.addEntry(into, from, specID); err != nil {
+	if listed := int(max(0, file.AddedDataFiles())) + int(max(0, file.ExistingDataFiles())); len(entries) < listed {
+		return damaged("%s is cut short: it has %d of its %d files", l.resolve(file.FilePath()), len(entries), listed)
+	}
+	for i, size := range l.sizesOf(ctx, entries) {
+		from := entries[i]
+		if err := l.addEntry(into, from, specID, size); err != nil {
 			return fmt.Errorf("the manifest entry of %s: %w", from.DataFile().FilePath(), err)
 		}
 	}
 	return nil
+}
+
+// sizesOf returns the files' sizes. Other engines ignore the recorded ones, so there are tables
+// whose files were rewritten without them. Asking stops at the first that is right.
+func (l *layout) sizesOf(ctx context.Context, entries []ice.ManifestEntry) []int64 {
+	sizes, trusted := make([]int64, len(entries)), false
+	for i, e := range entries {
+		if sizes[i] = e.DataFile().FileSizeBytes(); trusted {
+			continue
+		}
+		info, err := l.store.Stat(ctx, l.resolve(e.DataFile().FilePath()))
+		if trusted = err != nil || info.Size == sizes[i]; !trusted { // a failure shows when the file is read
+			sizes[i] = info.Size
+		}
+	}
+	return sizes
 }
 
 // ownSpecID reads the id in a manifest's header, which the first writers left out.
@@ -129,7 +147,7 @@ func ownSpecID(file ice.ManifestFile, data *bytes.Reader) (int32, error) {
 
 var errEncrypted = unsupported("encrypted Iceberg tables are not supported")
 
-func (l *layout) addEntry(into *manifest, from ice.ManifestEntry, specID int32) error {
+func (l *layout) addEntry(into *manifest, from ice.ManifestEntry, specID int32, size int64) error {
 	file := from.DataFile()
 	format := strings.ToUpper(string(file.FileFormat()))
 	isVector := format == "PUFFIN" && file.ContentType() == ice.EntryContentPosDeletes
@@ -138,13 +156,13 @@ func (l *layout) addEntry(into *manifest, from ice.ManifestEntry, specID int32) 
 		return errEncrypted
 	case format != "PARQUET" && !isVector:
 		return unsupported("the file format %s is not supported; only Parquet is", format)
-	case file.Count() < 0 || file.FileSizeBytes() < 0:
-		return damaged("it has %d rows in %d bytes", file.Count(), file.FileSizeBytes())
+	case file.Count() < 0 || size < 0:
+		return damaged("it has %d rows in %d bytes", file.Count(), size)
 	}
 	location := l.resolve(file.FilePath())
 	e := &entry{sequence: max(0, from.SequenceNum()), file: lake.File{
-		Location: location, Size: file.FileSizeBytes(), Rows: file.Count(),
-		Identity: fmt.Sprint(strings.TrimPrefix(location, l.root+"/"), "|", file.FileSizeBytes()),
+		Location: location, Size: size, Rows: file.Count(),
+		Identity: fmt.Sprint(strings.TrimPrefix(location, l.root+"/"), "|", size),
 	}}
 	if err := l.setPartition(e, specID, file.Partition()); err != nil {
 		return err

@@ -213,6 +213,13 @@ func rewrite(t *testing.T, path string, change func([]byte) []byte) {
 	require.NoError(t, os.WriteFile(path, change(data), 0o600))
 }
 
+func TestWrongSizeInAManifest(t *testing.T) {
+	b := icebergtest.New(t, t.TempDir(), 2, logsJSON)
+	file := dataFile(b, nil, row(1, "a"))
+	b.Commit(b.Describe(ice.EntryContentData, ice.ParquetFile, file.FilePath(), nil, 1, 9999).Build())
+	require.Equal(t, [][]any{row(1, "a")}, laketest.Rows(t, open(b.Folder)))
+}
+
 func TestChoiceOfMetadata(t *testing.T) {
 	b := icebergtest.New(t, t.TempDir(), 2, logsJSON)
 	rename := func(name string) {
@@ -254,7 +261,12 @@ func TestRefusals(t *testing.T) {
 		{pgerrcode.DataCorrupted, "current snapshot", edit(`"current-snapshot-id":1`, `"current-snapshot-id":5`)},
 		{pgerrcode.DataCorrupted, "1 of its 2 data files", edit(`"timestamp-ms"`, `"summary":{"total-data-files":"2"},"timestamp-ms"`)},
 		{pgerrcode.DataCorrupted, "cannot be read", edit(`{`, `[`)},
-		{pgerrcode.DataCorrupted, "cut short", func(b *icebergtest.Table) { require.NoError(t, os.Truncate(b.Manifests[0].FilePath(), 100)) }},
+		{pgerrcode.DataCorrupted, "cut short", func(b *icebergtest.Table) {
+			rewrite(t, b.Manifests[0].FilePath(), func(data []byte) []byte {
+				const syncMarker = 16 // it ends the header and every block
+				return data[:bytes.Index(data, data[len(data)-syncMarker:])+syncMarker]
+			})
+		}},
 		{pgerrcode.UndefinedFile, "m0.avro", func(b *icebergtest.Table) { require.NoError(t, os.Remove(b.Manifests[0].FilePath())) }},
 		{pgerrcode.UndefinedTable, "no Iceberg metadata", func(b *icebergtest.Table) { require.NoError(t, os.Remove(b.MetadataFile)) }},
 		{pgerrcode.FeatureNotSupported, "ORC", func(b *icebergtest.Table) {
