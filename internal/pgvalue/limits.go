@@ -11,6 +11,9 @@ const (
 	// maxJSONExponent is past the range of a double. jsonb spells exponents out, so it bounds how
 	// much a text can grow.
 	maxJSONExponent = 400
+	// maxJSONMoved bounds the bytes that sorting a document's keys moves, which is its size times
+	// its depth. It takes about a second.
+	maxJSONMoved = 1 << 32
 	// maxNameBytes is the length to which PostgreSQL cuts a name.
 	maxNameBytes = 63
 	// maxYear is the last whole year whose microseconds since 1970 fit an int64.
