@@ -46,7 +46,7 @@ func TestMistakesSayWhatToDo(t *testing.T) {
 		{"CREATE SEARCH INDEX i ON logs (message) OPTIONS (tokenizer = 'x')", pgerrcode.InvalidParameterValue, "split"},
 		{"CREATE SEARCH INDEX i ON logs (message) OPTIONS (ngram_size = 11)", pgerrcode.InvalidParameterValue, "10"},
 		{"CREATE SEARCH INDEX i ON logs (message) OPTIONS (size = 4)", pgerrcode.InvalidParameterValue, "ngram_size"},
-		{"CREATE SEARCH INDEX i ON log (message)", pgerrcode.UndefinedTable, "logs"},
+		{"CREATE SEARCH INDEX i ON log (message)", pgerrcode.UndefinedTable, "lists them"},
 		{"CREATE SEARCH INDEX i ON logs (text)", pgerrcode.UndefinedColumn, "n, message"},
 		{"CREATE SEARCH INDEX i ON logs (n)", pgerrcode.DatatypeMismatch, "(?i)string"},
 		{"CREATE SEARCH INDEX taken ON logs (message)", pgerrcode.DuplicateTable, "already exists"},
