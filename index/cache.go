@@ -1,216 +1,92 @@
 package index
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
+	"maps"
 	"slices"
-	"time"
-
-	"github.com/pgsearch/pgsearch/internal/lake/store"
-	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
-// Every search for a new id reads other blocks, so a cache of single blocks would stay cold until
-// it held them all. Segments are therefore cached whole, in memory and, for a shared store, on
-// disk. A probe never waits for that: it reads the few blocks that it needs, and asks the loader
-// to bring in the rest. The loader evicts only what is idle. So a table that is larger than the
-// cache keeps a steady part of itself there, where LRU would miss on every file.
+// Every search for a new id reads other blocks, so a cache of the blocks last used would stay cold.
+// But an id has many grams, and any five of them rule a stripe out. So when the segments in use do
+// not fit, memory holds the same share of each, and probes ask the blocks in memory first. With a
+// quarter of the index in memory, a search for a trace id still reads almost nothing.
 
-// loadDelay lets the query that wants segments finish, and show which others are not idle.
-const loadDelay = 50 * time.Millisecond
-
-// wholeLimit leaves part of the memory to the headers of segments that are read by block.
-func (s *Store) wholeLimit() int64 { return s.config.MemoryBytes - s.config.MemoryBytes/8 }
+// blockLimit leaves part of the memory to the headers of segments that get no share.
+func (s *Store) blockLimit() int64 { return s.config.MemoryBytes - s.config.MemoryBytes/8 }
 
 func (s *Store) fitsMemory(size int64) bool {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
-	return s.memory+size <= s.wholeLimit()
+	return s.memory+size <= s.blockLimit()
 }
 
-// admit makes o the open form of g, if there is room and it is better than the present one.
-func (s *Store) admit(g *Segment, o *openSegment) bool {
+// couldHold reports whether part of a segment would fit, if others were thinned.
+func (s *Store) couldHold(size int64) bool {
+	s.balancing.Lock()
+	defer s.balancing.Unlock()
+	least := size * minShare / whole
+	return s.fitsMemory(least) || s.share > minShare && least <= s.blockLimit()
+}
+
+// replace changes what memory holds of g from old to o, if that is still old and o has room.
+// Either may be nil.
+func (s *Store) replace(g *Segment, old, o *openSegment) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if present := g.open.Load(); g.retired.Load() || present != nil && (present.data != nil || o.data == nil) {
+	limit, growth := s.config.MemoryBytes, o.taken()-old.taken()
+	if o != nil && o.share > 0 {
+		limit = s.blockLimit()
+	}
+	if g.open.Load() != old || g.retired.Load() || growth > 0 && s.memory+growth > limit {
 		return false
 	}
-	if o.data != nil && s.memory+o.memory() > s.wholeLimit() ||
-		o.data == nil && (s.memory+o.memory() > s.config.MemoryBytes || s.openFiles >= maxOpenFiles) {
-		return false
-	}
-	s.unload(g)
-	s.memory += o.memory()
-	if o.file != nil {
-		s.openFiles++
-	}
-	g.open.Store(o)
+	s.setOpen(g, o)
 	return true
 }
 
-// unload closes a segment. The caller holds the mutex.
-func (s *Store) unload(g *Segment) {
-	if o := g.open.Swap(nil); o != nil {
-		s.memory -= o.memory()
-		if o.file != nil {
-			s.openFiles--
-		}
-		o.close()
+// setOpen needs the mutex held.
+func (s *Store) setOpen(g *Segment, o *openSegment) {
+	s.memory += o.taken() - g.open.Swap(o).taken()
+}
+
+func (o *openSegment) taken() int64 {
+	if o == nil {
+		return 0
+	}
+	return o.memory(o.share)
+}
+
+// keep caches a segment that was just written or adopted, thinning the others to make room. Data
+// is nil if only the header was read.
+func (s *Store) keep(ctx context.Context, g *Segment, o *openSegment, data []byte) {
+	if data != nil {
+		s.saveCopy(ctx, g, data)
+	}
+	s.balancing.Lock()
+	defer s.balancing.Unlock()
+	for data != nil && s.share > minShare && !s.fitsMemory(o.memory(s.share)) && o.memory(minShare) <= s.blockLimit() {
+		s.setShare(s.share - 1)
+	}
+	if !s.fitsMemory(o.memory(s.share)) || !s.replace(g, g.open.Load(), o.thinned(s.share)) {
+		s.replace(g, nil, o.thinned(0))
 	}
 }
 
-// drop closes a segment if o is still its open form.
-func (s *Store) drop(g *Segment, o *openSegment) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if g.open.Load() == o {
-		s.unload(g)
-	}
-}
-
-// keep puts a whole segment in each cache that has room.
-func (s *Store) keep(ctx context.Context, g *Segment, o *openSegment) {
-	if s.fitsDisk(g.key, g.size) && store.WriteFile(ctx, s.config.Files, s.localPath(g.key), store.Replace, o.data) == nil {
-		if !s.reserveCopy(g.key, g.size) || g.retired.Load() {
-			s.removeCopy(ctx, g.key)
-		}
-		s.drop(g, g.open.Load()) // it may be reading the shared store
-	}
-	s.admit(g, o)
-}
-
-func (s *Store) copying() bool { return s.config.Shared != "" && s.config.Folder != "" }
-
-func (s *Store) hasCopy(key Key) bool {
-	s.mutex.RLock()
-	defer s.mutex.RUnlock()
-	_, has := s.copies[key]
-	return has
-}
-
-// fitsDisk reports whether a copy of a shared segment is missing and has room.
-func (s *Store) fitsDisk(key Key, size int64) bool {
-	s.mutex.RLock()
-	defer s.mutex.RUnlock()
-	_, has := s.copies[key]
-	return s.copying() && !has && s.copyBytes+size <= s.config.DiskCacheBytes
-}
-
-func (s *Store) reserveCopy(key Key, size int64) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	total := s.copyBytes - s.copies[key] + size
-	if total > s.config.DiskCacheBytes {
-		return false
-	}
-	s.copies[key], s.copyBytes = size, total
-	return true
-}
-
-func (s *Store) removeCopy(ctx context.Context, key Key) {
-	if !s.copying() {
+// setShare thins the segments that hold more. The caller holds balancing.
+func (s *Store) setShare(share int) {
+	lower := share < s.share
+	if s.share = share; !lower {
 		return
 	}
-	s.mutex.Lock()
-	s.copyBytes -= s.copies[key]
-	delete(s.copies, key)
-	s.mutex.Unlock()
-	_ = s.config.Files.Remove(ctx, s.localPath(key)) // one that stays is counted again at the next start
-}
-
-func (s *Store) want(g *Segment) {
-	s.mutex.Lock()
-	s.wanted = append(s.wanted, g)
-	s.mutex.Unlock()
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-// load runs until the store is closed.
-func (s *Store) load(ctx context.Context) {
-	ticker := time.NewTicker(idlePeriod)
-	defer ticker.Stop()
-	var due <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			s.period.Add(1)
-		case <-s.wake:
-			if due == nil {
-				due = time.After(loadDelay)
-			}
-		case <-due:
-			due = nil
-			if err := s.loadWanted(ctx); err != nil {
-				slog.Error("could not cache segments", "error", err)
-			}
+	for _, g := range s.all() {
+		if o := g.open.Load(); o != nil && o.share > share {
+			s.replace(g, o, o.thinned(share))
 		}
 	}
 }
 
-func (s *Store) loadWanted(ctx context.Context) (err error) {
-	defer pgerr.Recover(&err)
-	s.mutex.Lock()
-	wanted := s.wanted
-	s.wanted = nil
-	s.mutex.Unlock()
-
-	idleInMemory := s.idleSegments()
-	idleOnDisk := idleInMemory
-	for _, g := range wanted {
-		o := g.open.Load()
-		if ctx.Err() != nil || g.retired.Load() || g.Damage() != nil {
-			continue
-		}
-		needsMemory := (o == nil || o.data == nil) && g.size <= s.wholeLimit()
-		for ; needsMemory && !s.fitsMemory(g.size) && len(idleInMemory) > 0; idleInMemory = idleInMemory[1:] {
-			s.drop(idleInMemory[0], idleInMemory[0].open.Load())
-		}
-		needsCopy := s.copying() && !s.hasCopy(g.key) && g.size <= s.config.DiskCacheBytes
-		for ; needsCopy && !s.fitsDisk(g.key, g.size) && len(idleOnDisk) > 0; idleOnDisk = idleOnDisk[1:] {
-			s.removeCopy(ctx, idleOnDisk[0].key)
-		}
-		if needsMemory && s.fitsMemory(g.size) || needsCopy && s.fitsDisk(g.key, g.size) {
-			s.loadWhole(ctx, g)
-		}
-	}
-	return nil
-}
-
-func (s *Store) loadWhole(ctx context.Context, g *Segment) {
-	o, err := (*openSegment)(nil), ErrDamaged
-	if s.hasCopy(g.key) {
-		o, err = readWhole(ctx, s.config.Files, s.localPath(g.key), g.key)
-	}
-	if err != nil {
-		s.removeCopy(ctx, g.key)
-		o, err = readWhole(ctx, s.config.Files, s.location(g.key), g.key)
-	}
-	if g.failure(err) == nil {
-		s.keep(ctx, g, o)
-	}
-}
-
-// idleSegments returns the cached segments that no query used for a whole period, longest idle
-// first. If no more files can be opened, it closes theirs.
-func (s *Store) idleSegments() (idle []*Segment) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	outOfFiles := s.openFiles >= maxOpenFiles
-	for key, g := range s.segments {
-		o := g.open.Load()
-		if _, copied := s.copies[key]; o == nil && !copied || g.used.Load() >= s.period.Load()-1 {
-			continue
-		}
-		if idle = append(idle, g); outOfFiles && o != nil && o.file != nil {
-			s.unload(g)
-		}
-	}
-	slices.SortFunc(idle, func(a, b *Segment) int { return cmp.Compare(a.used.Load(), b.used.Load()) })
-	return idle
+func (s *Store) all() []*Segment {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	return slices.Collect(maps.Values(s.segments))
 }

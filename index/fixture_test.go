@@ -92,7 +92,7 @@ func build(t testing.TB, data *lake.File, field schema.Field, o Options) (Key, [
 
 func buildOpen(t testing.TB, data *lake.File, field schema.Field, o Options) *openSegment {
 	t.Helper()
-	segment, err := residentSegment(build(t, data, field, o))
+	segment, err := wholeSegment(build(t, data, field, o))
 	require.NoError(t, err)
 	return segment
 }
@@ -106,7 +106,7 @@ func substring(t testing.TB, text string) match.Need {
 
 func ask(t testing.TB, segment *openSegment, p *Probe) Candidates {
 	t.Helper()
-	c, err := segment.probe(t.Context(), p)
+	c, err := segment.probe(t.Context(), p, nil)
 	require.NoError(t, err)
 	return c
 }

@@ -32,60 +32,64 @@ func (g *Segment) Damage() error {
 	return nil
 }
 
-// Probe returns the rows that may match. For a segment in memory it takes no lock, makes no
-// system call, and allocates only the ranges that it returns.
+// Probe returns the rows that may match. While memory has the blocks that it needs, it takes no
+// lock, makes no system call, and allocates only the ranges that it returns.
 func (g *Segment) Probe(ctx context.Context, p *Probe) (Candidates, error) {
 	o := g.open.Load()
 	if period := g.store.period.Load(); g.used.Load() != period {
 		g.used.Store(period)
-		if o == nil || o.data == nil {
+		if o == nil || o.share < whole {
 			g.store.want(g)
 		}
 	}
 	if o != nil {
-		if c, err := o.probe(ctx, p); err == nil || ctx.Err() != nil {
-			return c, err
+		if c, err := o.probe(ctx, p, g); !errors.Is(err, ErrDamaged) {
+			return c, g.failure(err)
 		}
-		// The file may only have been closed to make room, so a fresh look decides.
-		g.store.drop(g, o)
+		// Another process may have replaced the file with one just as good, so a fresh look decides.
+		g.store.replace(g, o, nil)
 	}
 	if g.retired.Load() {
 		return Candidates{}, ErrRetired
 	} else if err := g.Damage(); err != nil {
 		return Candidates{}, err
 	}
-	if g.store.hasCopy(g.key) {
-		if c, err := g.probeAt(ctx, g.store.localPath(g.key), p); !errors.Is(err, ErrDamaged) {
-			return c, g.failure(err)
-		}
+	hadCopy := g.store.hasCopy(g.key)
+	c, err := g.probeAfresh(ctx, p)
+	if hadCopy && errors.Is(err, ErrDamaged) {
 		g.store.removeCopy(ctx, g.key)
+		c, err = g.probeAfresh(ctx, p)
 	}
-	c, err := g.probeAt(ctx, g.store.location(g.key), p)
 	return c, g.failure(err)
 }
 
-// probeAt opens the segment, and keeps it open if there is room.
-func (g *Segment) probeAt(ctx context.Context, location string, p *Probe) (Candidates, error) {
+func (g *Segment) probeAfresh(ctx context.Context, p *Probe) (c Candidates, err error) {
 	var o *openSegment
-	var err error
 	if g.size <= smallSegmentBytes && g.store.fitsMemory(g.size) {
-		o, err = readWhole(ctx, g.store.config.Files, location, g.key)
+		o, _, err = g.nearest().readWhole(ctx)
 	} else {
-		o, err = readHeader(ctx, g.store.config.Files, location, g.key, g.size)
+		o, err = g.nearest().readHeader(ctx, g.size)
 	}
 	if err != nil {
-		return Candidates{}, err
+		return c, err
 	}
-	c, err := o.probe(ctx, p)
-	if err != nil || !g.store.admit(g, o) {
-		o.close()
+	if c, err = o.probe(ctx, p, g); err == nil {
+		g.store.replace(g, nil, o)
 	}
 	return c, err
 }
 
+// nearest returns the local copy of a shared segment if there is one, and else the original.
+func (g *Segment) nearest() source {
+	if g.store.hasCopy(g.key) {
+		return source{g.store.config.Files, g.store.localPath(g.key), g.key}
+	}
+	return g.store.original(g.key)
+}
+
 // Verify reads the stored segment and checks every block.
 func (g *Segment) Verify(ctx context.Context) error {
-	_, err := readWhole(ctx, g.store.config.Files, g.store.location(g.key), g.key)
+	_, _, err := g.store.original(g.key).readWhole(ctx)
 	return g.failure(err)
 }
 
@@ -98,7 +102,7 @@ func (g *Segment) failure(cause error) error {
 	}
 	err := fmt.Errorf("segment %s: %w", g.key, cause)
 	if errors.Is(err, ErrDamaged) && g.damage.CompareAndSwap(nil, &err) {
-		g.store.drop(g, g.open.Load())
+		g.store.replace(g, g.open.Load(), nil)
 		g.store.losses.Add(1)
 	}
 	return err

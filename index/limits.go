@@ -34,8 +34,8 @@ const (
 
 	// A segment up to this size is read whole when it is opened, since reading less is no faster.
 	smallSegmentBytes = 64 << 10
-	// Segments that are not in memory keep their file open, up to this many.
-	maxOpenFiles = 4096
+	// With fewer sixteenths of a segment in memory, a probe would find too few of its blocks there.
+	minShare = 2
 	// When a cache is full, what no query used for this long makes room. Evicting sooner would
 	// empty the cache on every query over a table that is larger than it.
 	idlePeriod = 30 * time.Second

@@ -87,15 +87,9 @@ func compile(t tokenizer, need match.Need) (c condition) {
 
 // narrow returns those of the units in which the condition holds.
 func (c *condition) narrow(units uint64, s *stripe, blocks *blockReader) uint64 {
-	for _, slot := range c.slots {
-		if units == 0 {
-			return 0
-		}
-		if slot < firstVocabularySlot {
-			units &= s.identifiers.lookUp(blocks, slot)
-		} else {
-			units &= s.vocabulary.lookUp(blocks, slot-firstVocabularySlot)
-		}
+	// What is in memory is asked first. It usually leaves nothing to read the other blocks for.
+	if units = c.lookUp(units, s, blocks, true); units != 0 && blocks.share < whole {
+		units = c.lookUp(units, s, blocks, false)
 	}
 	for _, options := range c.choices {
 		var kept uint64
@@ -103,6 +97,22 @@ func (c *condition) narrow(units uint64, s *stripe, blocks *blockReader) uint64 
 			kept |= options[i].narrow(units&^kept, s, blocks)
 		}
 		units = kept
+	}
+	return units
+}
+
+// lookUp narrows units by the slots whose blocks are in memory, or by the others.
+func (c *condition) lookUp(units uint64, s *stripe, blocks *blockReader, inMemory bool) uint64 {
+	for i := 0; i < len(c.slots) && units != 0; i++ {
+		t, slot := &s.identifiers, c.slots[i]
+		if slot >= firstVocabularySlot {
+			t, slot = &s.vocabulary, slot-firstVocabularySlot
+		}
+		if number, place := t.locate(slot); number < 0 {
+			return 0
+		} else if blocks.holds(number) == inMemory {
+			units &= t.maskAt(blocks.read(number), place)
+		}
 	}
 	return units
 }
@@ -118,9 +128,9 @@ type Candidates struct {
 }
 
 func (p *Probe) run(blocks *blockReader) (Candidates, error) {
-	c := Candidates{PageMap: blocks.header.pageMap}
-	for i := range blocks.header.stripes {
-		s := &blocks.header.stripes[i]
+	c := Candidates{PageMap: blocks.pageMap}
+	for i := range blocks.stripes {
+		s := &blocks.stripes[i]
 		kept := p.root.narrow(everyUnit(s.identifiers.units), s, blocks)
 		if blocks.err != nil {
 			return Candidates{}, blocks.err

@@ -125,7 +125,7 @@ func TestEveryTableLayoutKeepsEverySlot(t *testing.T) {
 		}
 		s, blocks := shrinkStripe(bounds, sets, rng.IntN(1<<(8+units%12)))
 		layouts[s.vocabulary.rows == 0]++
-		segment, err := residentSegment(Key{}, encodeSegment(Key{}, nil, []stripe{s}, [][]byte{blocks}))
+		segment, err := wholeSegment(Key{}, encodeSegment(Key{}, nil, []stripe{s}, [][]byte{blocks}))
 		require.NoError(t, err)
 		for unit := range sets {
 			require.True(t, holds(ask(t, segment, &Probe{root: condition{slots: slots[unit]}}), unit), "unit %d of %d", unit, units)
@@ -142,7 +142,7 @@ func TestNeedlesKeepOnlyTheirPage(t *testing.T) {
 	data := writeLines(t, lines, 3000, false)
 	for _, o := range []Options{ngramOf5, splitFrom3} {
 		segment := buildOpen(t, data, message, o)
-		require.Less(t, len(segment.data), int(data.Size/4))
+		require.Less(t, segment.size+len(segment.held), int(data.Size/4))
 		kept := func(text string) int {
 			pattern, err := match.AllPhrases([]string{text}, true)
 			require.NoError(t, err)
@@ -174,7 +174,7 @@ func TestIncompressibleTextStaysWithinTheBudget(t *testing.T) {
 	}
 	data := writeLines(t, lines, len(lines), false)
 	segment := buildOpen(t, data, message, ngramOf5)
-	require.Less(t, len(segment.data), int(data.Size/4))
+	require.Less(t, segment.size+len(segment.held), int(data.Size/4))
 	c := ask(t, segment, NewProbe(ngramOf5, substring(t, lines[3999][100:200])))
 	require.Greater(t, c.Units, 1, "a huge page is cut up")
 	require.Equal(t, 1, c.UnitsKept)

@@ -5,54 +5,84 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"sync"
+	"slices"
 
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 )
 
-// openSegment is a segment ready for probes. It is immutable, and has either all of its bytes,
-// already checked, or a file from which each block is read and checked when it is needed.
+// openSegment is what memory holds of a segment: its header, and the first `share` of every
+// sixteen blocks, already checked. It is immutable.
 type openSegment struct {
-	data []byte
+	share int
+	held  []byte
 	header
-	file store.Reader
 }
 
-func residentSegment(key Key, data []byte) (*openSegment, error) {
+const whole = 16
+
+func wholeSegment(key Key, data []byte) (*openSegment, error) {
 	h, err := decodeSegment(key, data)
-	return &openSegment{data: data, header: h}, err
+	if err != nil {
+		return nil, err
+	}
+	return &openSegment{share: whole, held: data[h.size:], header: h}, nil
 }
 
-// readHeader opens a segment of a known size for reading by block.
-func readHeader(ctx context.Context, files store.Store, location string, key Key, size int64) (*openSegment, error) {
-	file, err := files.Open(ctx, location)
+func (o *openSegment) holds(block int) bool { return block%whole < o.share }
+
+// thinned returns a segment that holds no more than a share of the blocks.
+func (o *openSegment) thinned(share int) *openSegment {
+	if share >= o.share {
+		return o
+	}
+	held := make([]byte, 0, ceilDiv(o.blocks, whole)*share*blockSize)
+	for group := range slices.Chunk(o.held, o.share*blockSize) {
+		held = append(held, group[:min(len(group), share*blockSize)]...)
+	}
+	return &openSegment{share, held, o.header}
+}
+
+// memory estimates the heap that the segment takes with a share of its blocks.
+func (h *header) memory(share int) int64 {
+	const fixed, decodedPerByte = 384, 4
+	return fixed + decodedPerByte*int64(h.size) + int64(min(ceilDiv(h.blocks, whole)*share, h.blocks))*blockSize
+}
+
+// source is a place where a segment is stored.
+type source struct {
+	files    store.Store
+	location string
+	key      Key
+}
+
+// readHeader opens a segment of a known size without any of its blocks.
+func (s source) readHeader(ctx context.Context, size int64) (*openSegment, error) {
+	file, err := s.files.Open(ctx, s.location)
 	if err != nil {
 		return nil, orDamaged(err)
 	}
-	o := &openSegment{file: file}
+	defer file.Close()
 	start := make([]byte, min(size, 4096))
 	err = file.ReadRanges(ctx, store.Range{Into: start})
 	if needed, _ := headerSize(start, size); err == nil && needed > len(start) {
 		start = make([]byte, needed)
 		err = file.ReadRanges(ctx, store.Range{Into: start})
 	}
-	if err == nil {
-		o.header, err = decodeHeader(key, start, size)
-	}
 	if err != nil {
-		o.close()
 		return nil, orDamaged(err)
 	}
-	return o, nil
+	h, err := decodeHeader(s.key, start, size)
+	return &openSegment{header: h}, err
 }
 
 // readWhole reads and checks a segment.
-func readWhole(ctx context.Context, files store.Store, location string, key Key) (*openSegment, error) {
-	data, err := files.ReadFile(ctx, location)
+func (s source) readWhole(ctx context.Context) (*openSegment, []byte, error) {
+	data, err := s.files.ReadFile(ctx, s.location)
 	if err != nil {
-		return nil, orDamaged(err)
+		return nil, nil, orDamaged(err)
 	}
-	return residentSegment(key, data)
+	o, err := wholeSegment(s.key, data)
+	return o, data, err
 }
 
 // orDamaged tells a segment that is gone or short from a store that fails for a while.
@@ -66,62 +96,61 @@ func orDamaged(err error) error {
 	return err
 }
 
-// memory estimates the heap that the segment holds.
-func (o *openSegment) memory() int64 {
-	const fixed, decodedPerByte = 384, 4
-	return int64(fixed + decodedPerByte*o.size + len(o.data))
-}
-
-func (o *openSegment) close() {
-	if o.file != nil {
-		_ = o.file.Close() // nothing was written
+// probe reads the blocks that memory lacks from g's file.
+func (o *openSegment) probe(ctx context.Context, p *Probe, g *Segment) (Candidates, error) {
+	blocks := blockReader{openSegment: o, ctx: ctx, segment: g}
+	c, err := p.run(&blocks)
+	if blocks.fetch != nil && blocks.fetch.file != nil {
+		_ = blocks.fetch.file.Close() // nothing was written
 	}
-}
-
-func (o *openSegment) probe(ctx context.Context, p *Probe) (Candidates, error) {
-	blocks := blockReader{header: &o.header, data: o.data}
-	if o.data == nil {
-		blocks.fetch = blockFetches.Get().(*blockFetch)
-		defer blockFetches.Put(blocks.fetch)
-		blocks.fetch.ctx, blocks.fetch.file = ctx, o.file
-	}
-	return p.run(&blocks)
+	return c, err
 }
 
 // blockReader gives one probe its blocks. After a failure it gives blocks of zeros, which end the
 // probe at once, and err voids the result.
 type blockReader struct {
-	header *header
-	data   []byte
-	fetch  *blockFetch
-	err    error
+	*openSegment
+	ctx     context.Context
+	segment *Segment
+	fetch   *blockFetch // made for the first block that is not in memory
+	err     error
 }
 
-// blockFetch is the part of a blockReader that has to live on the heap.
 type blockFetch struct {
-	ctx    context.Context
 	file   store.Reader
 	ranges [1]store.Range
 	block  [blockSize]byte
 }
 
-var blockFetches = sync.Pool{New: func() any { return new(blockFetch) }}
-
 func (r *blockReader) read(number int) *[blockSize]byte {
-	if r.data != nil {
-		return r.header.block(r.data, number)
+	if r.holds(number) {
+		return (*[blockSize]byte)(r.held[(number/whole*r.share+number%whole)*blockSize:])
 	}
-	f := r.fetch
+	if r.fetch == nil {
+		r.fetch = new(blockFetch)
+	}
 	if r.err == nil {
-		f.ranges[0] = store.Range{Offset: r.header.blockOffset(number), Into: f.block[:]}
-		if err := f.file.ReadRanges(f.ctx, f.ranges[:]...); err != nil {
-			r.err = orDamaged(err)
-		} else {
-			r.err = r.header.checkBlock(&f.block, number)
-		}
+		r.err = orDamaged(r.readStored(number))
 	}
 	if r.err != nil {
-		clear(f.block[:])
+		clear(r.fetch.block[:])
 	}
-	return &f.block
+	return &r.fetch.block
+}
+
+func (r *blockReader) readStored(number int) error {
+	f := r.fetch
+	if f.file == nil {
+		from := r.segment.nearest()
+		file, err := from.files.Open(r.ctx, from.location)
+		if err != nil {
+			return err
+		}
+		f.file = file
+	}
+	f.ranges[0] = store.Range{Offset: r.blockOffset(number), Into: f.block[:]}
+	if err := f.file.ReadRanges(r.ctx, f.ranges[:]...); err != nil {
+		return err
+	}
+	return r.checkBlock(&f.block, number)
 }

@@ -41,7 +41,7 @@ func TestSegmentsOfVersion1StayReadable(t *testing.T) {
 		units, _ := sampleSegment(o)
 		data, err := os.ReadFile(fmt.Sprintf("testdata/v1-%s-%d.seg", o.Tokenizer, o.NgramSize+o.MinTokenLength))
 		require.NoError(t, err)
-		segment, err := residentSegment(Key{}, data)
+		segment, err := wholeSegment(Key{}, data)
 		require.NoError(t, err)
 		for unit, lines := range units {
 			for _, line := range lines {
@@ -90,7 +90,7 @@ func FuzzSegment(f *testing.F) {
 			require.ErrorIs(t, err, ErrDamaged)
 			return
 		}
-		c := ask(t, &openSegment{data: data, header: h}, &Probe{root: condition{slots: []uint32{slot % noSlot}}})
+		c := ask(t, &openSegment{whole, data[h.size:], h}, &Probe{root: condition{slots: []uint32{slot % noSlot}}})
 		require.LessOrEqual(t, c.UnitsKept, c.Units)
 	})
 }

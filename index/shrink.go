@@ -129,6 +129,12 @@ func (d *draft) encodeDense(maxBlocks int) (table, []byte) {
 	t := table{units: units, rows: uint32(words * 64)}
 	t.blocks = denseBlocks(t.rows, units)
 	blocks := make([]byte, int(t.blocks)*blockSize+8)
+	if units == 1 { // as in most small files: the bitmap already is the rows
+		for i := range words * 8 {
+			blocks[i/payloadSize*blockSize+i%payloadSize] = byte(d.units[0][i/8] >> (i % 8 * 8))
+		}
+		return t, blocks[:len(blocks)-8]
+	}
 	packer := rowPacker{blocks: blocks, units: units, perBlock: perBlock}
 	for i := range words {
 		var square [64]uint64

@@ -45,10 +45,13 @@ type Store struct {
 	mutex     sync.RWMutex
 	segments  map[Key]*Segment
 	memory    int64
-	openFiles int
 	copies    map[Key]int64 // sizes of the shared segments that Folder holds
 	copyBytes int64
-	wanted    []*Segment // probed lately and not in memory
+	wanted    []*Segment // used lately and not whole in memory
+
+	// balancing is held to change share, the sixteenths of each segment that memory is to hold.
+	balancing sync.Mutex
+	share     int
 
 	period atomic.Int64 // counts idlePeriods
 	losses atomic.Uint64
@@ -76,7 +79,7 @@ func OpenStore(ctx context.Context, config StoreConfig) (*Store, error) {
 		config.Folder = "" // copies would be the originals, and evicting them would lose those
 	}
 	s := &Store{
-		config: config, home: cmp.Or(config.Shared, config.Folder),
+		config: config, home: cmp.Or(config.Shared, config.Folder), share: whole,
 		segments: make(map[Key]*Segment), copies: make(map[Key]int64), wake: make(chan struct{}, 1),
 	}
 	found, err := s.listFolder(ctx, 0)
@@ -93,7 +96,7 @@ func OpenStore(ctx context.Context, config StoreConfig) (*Store, error) {
 	return s, nil
 }
 
-// Close frees the store's memory and files.
+// Close stops the store's background work and frees its memory.
 func (s *Store) Close() {
 	s.stop()
 	s.loader.Wait()
@@ -106,10 +109,14 @@ func (s *Store) Close() {
 
 func (s *Store) location(key Key) string { return store.Join(s.home, key.String()) }
 
+func (s *Store) original(key Key) source { return source{s.config.Files, s.location(key), key} }
+
 func (s *Store) localPath(key Key) string { return store.Join(s.config.Folder, key.String()) }
 
-// Register says that a segment exists, without looking.
-func (s *Store) Register(key Key, size int64) *Segment {
+// Register says that a segment exists. It is checked and cached in the background, or by a probe.
+func (s *Store) Register(key Key, size int64) { s.want(s.register(key, size)) }
+
+func (s *Store) register(key Key, size int64) *Segment {
 	g := &Segment{store: s, key: key, size: size}
 	g.used.Store(s.period.Load() - 1)
 	s.mutex.Lock()
@@ -123,7 +130,7 @@ func (s *Store) Register(key Key, size int64) *Segment {
 func (s *Store) retire(key Key) {
 	if g := s.segments[key]; g != nil {
 		g.retired.Store(true)
-		s.unload(g)
+		s.setOpen(g, nil)
 		delete(s.segments, key)
 	}
 }
@@ -140,7 +147,7 @@ func (s *Store) Losses() uint64 { return s.losses.Load() }
 
 // Put writes a segment durably. The store keeps data.
 func (s *Store) Put(ctx context.Context, key Key, data []byte) error {
-	o, err := residentSegment(key, data)
+	o, err := wholeSegment(key, data)
 	if err == nil {
 		err = store.WriteFile(ctx, s.config.Files, s.location(key), store.Replace, data)
 	}
@@ -148,7 +155,7 @@ func (s *Store) Put(ctx context.Context, key Key, data []byte) error {
 		return fmt.Errorf("write segment %s: %w", s.location(key), err)
 	}
 	s.removeCopy(ctx, key)
-	s.keep(ctx, s.Register(key, int64(len(data))), o)
+	s.keep(ctx, s.register(key, int64(len(data))), o, data)
 	return nil
 }
 
@@ -156,21 +163,19 @@ func (s *Store) Put(ctx context.Context, key Key, data []byte) error {
 // there is none or it is damaged. Unless a cache has room for it, only its header is read.
 func (s *Store) Adopt(ctx context.Context, key Key) (bool, error) {
 	var o *openSegment
+	var data []byte
 	info, err := s.config.Files.Stat(ctx, s.location(key))
-	if err == nil && (s.fitsMemory(info.Size) || s.fitsDisk(key, info.Size)) {
-		o, err = readWhole(ctx, s.config.Files, s.location(key), key)
+	if err == nil && (s.fitsDisk(key, info.Size) || s.couldHold(info.Size)) {
+		o, data, err = s.original(key).readWhole(ctx)
 	} else if err == nil {
-		o, err = readHeader(ctx, s.config.Files, s.location(key), key, info.Size)
+		o, err = s.original(key).readHeader(ctx, info.Size)
 	}
 	if errors.Is(orDamaged(err), ErrDamaged) {
 		return false, nil
 	} else if err != nil {
 		return false, fmt.Errorf("read segment %s: %w", s.location(key), err)
 	}
-	o.close()
-	if g := s.Register(key, o.blockOffset(o.blocks)); o.data != nil {
-		s.keep(ctx, g, o)
-	}
+	s.keep(ctx, s.register(key, o.blockOffset(o.blocks)), o, data)
 	return true, nil
 }
 

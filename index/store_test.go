@@ -55,12 +55,20 @@ func (s stored) requireFound(t *testing.T, in *Store) {
 	require.Equal(t, 1, c.UnitsKept)
 }
 
-func (s stored) inMemory(in *Store) bool {
-	o := in.Lookup(s.key).open.Load()
-	return o != nil && o.data != nil
+// share returns the sixteenths of the segment that are in memory.
+func (s stored) share(in *Store) int {
+	if o := in.Lookup(s.key).open.Load(); o != nil {
+		return o.share
+	}
+	return 0
 }
 
-func TestAProbedSegmentMovesIntoMemory(t *testing.T) {
+func eventually(t *testing.T, condition func() bool) {
+	t.Helper()
+	require.Eventually(t, condition, 10*time.Second, 5*time.Millisecond)
+}
+
+func TestARegisteredSegmentMovesIntoMemory(t *testing.T) {
 	segment, folder, files := someSegments(t, 1)[0], t.TempDir(), storetest.New(store.Local{})
 	require.NoError(t, openStore(t, StoreConfig{Folder: folder}).Put(t.Context(), segment.key, segment.data))
 	leftOver := filepath.Join(folder, segment.key.Series.String(), ".CRASHED.tmp")
@@ -68,15 +76,58 @@ func TestAProbedSegmentMovesIntoMemory(t *testing.T) {
 
 	s := openStore(t, StoreConfig{Folder: folder, Files: files})
 	require.NoFileExists(t, leftOver)
-	g := s.Register(segment.key, int64(len(segment.data)))
-	segment.requireFound(t, s)
-	require.Eventually(t, func() bool { return segment.inMemory(s) }, 10*time.Second, 5*time.Millisecond)
+	s.Register(segment.key, int64(len(segment.data)))
+	eventually(t, func() bool { return segment.share(s) == whole })
 
 	files.Reset()
 	segment.requireFound(t, s)
 	require.Empty(t, files.Requests())
-	absent, ctx := NewProbe(ngramOf5, substring(t, "00f067aa0ba902b7a3ce929d")), t.Context()
+	g, absent, ctx := s.Lookup(segment.key), NewProbe(ngramOf5, substring(t, "00f067aa0ba902b7a3ce929d")), t.Context()
 	require.Zero(t, testing.AllocsPerRun(10, func() { _, _ = g.Probe(ctx, absent) }))
+}
+
+func TestAnIndexLargerThanMemoryIsHeldInEqualShares(t *testing.T) {
+	segments, files := someSegments(t, 8), storetest.New(store.Local{})
+	limit := int64(len(segments[0].data)) * 4
+	s := openStore(t, StoreConfig{Folder: t.TempDir(), Files: files, MemoryBytes: limit})
+	for _, segment := range segments {
+		require.NoError(t, s.Put(t.Context(), segment.key, segment.data))
+		require.LessOrEqual(t, s.memory, limit)
+	}
+	for _, segment := range segments {
+		require.Equal(t, 6, segment.share(s))
+		segment.requireFound(t, s)
+	}
+
+	files.Reset()
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 100 {
+		probe := NewProbe(ngramOf5, substring(t, fmt.Sprintf("%016x%016x", rng.Uint64(), rng.Uint64())))
+		c, err := s.Lookup(segments[0].key).Probe(t.Context(), probe)
+		require.NoError(t, err)
+		require.Empty(t, c.Ranges)
+	}
+	require.Less(t, len(files.Requests(storetest.ReadRanges)), 10)
+
+	s.period.Add(2)
+	segments[0].requireFound(t, s)
+	eventually(t, func() bool { return segments[0].share(s) == whole })
+}
+
+func TestEveryShareGivesTheSameAnswer(t *testing.T) {
+	segment, s := someSegments(t, 1)[0], openStore(t, StoreConfig{Folder: t.TempDir()})
+	require.NoError(t, s.Put(t.Context(), segment.key, segment.data))
+	g := s.Lookup(segment.key)
+	all := g.open.Load()
+	for o := all; o.share > 0; {
+		o = o.thinned(o.share - 1)
+		for _, line := range logLines(rand.New(rand.NewPCG(7, 8)), 20) {
+			probe := NewProbe(ngramOf5, substring(t, line[len(line)-12:]))
+			c, err := o.probe(t.Context(), probe, g)
+			require.NoError(t, err)
+			require.Equal(t, ask(t, all, probe), c)
+		}
+	}
 }
 
 func TestDamageIsReportedUntilTheSegmentIsPutAgain(t *testing.T) {
@@ -127,26 +178,21 @@ func TestAPassingReadErrorIsNotDamage(t *testing.T) {
 	}
 }
 
-func TestCachesEvictOnlyWhatIsIdle(t *testing.T) {
+func TestTheDiskCacheEvictsOnlyWhatIsIdle(t *testing.T) {
 	segments := someSegments(t, 2)
-	roomForOne := int64(len(segments[0].data)) * 3 / 2
-	s := openStore(t, StoreConfig{Folder: t.TempDir(), Shared: t.TempDir(), MemoryBytes: roomForOne, DiskCacheBytes: roomForOne})
-	cached := func(i int) bool {
-		_, err := os.Stat(s.localPath(segments[i].key))
-		return segments[i].inMemory(s) && err == nil
-	}
+	s := openStore(t, StoreConfig{Folder: t.TempDir(), Shared: t.TempDir(), MemoryBytes: 1, DiskCacheBytes: int64(len(segments[0].data)) * 3 / 2})
 	for _, segment := range segments {
 		require.NoError(t, s.Put(t.Context(), segment.key, segment.data))
 		segment.requireFound(t, s)
 	}
 	require.NoError(t, s.loadWanted(t.Context()))
-	require.True(t, cached(0))
+	require.FileExists(t, s.localPath(segments[0].key))
 	require.NoFileExists(t, s.localPath(segments[1].key))
 
 	s.period.Add(2)
 	segments[1].requireFound(t, s)
-	require.Eventually(t, func() bool { return cached(1) }, 10*time.Second, 5*time.Millisecond)
-	require.False(t, segments[0].inMemory(s))
+	eventually(t, func() bool { return s.hasCopy(segments[1].key) })
+	require.FileExists(t, s.localPath(segments[1].key))
 	require.NoFileExists(t, s.localPath(segments[0].key))
 	segments[0].requireFound(t, s)
 }
@@ -185,20 +231,20 @@ func TestProbesBesideEviction(t *testing.T) {
 				c, err := g.Probe(t.Context(), segment.needle)
 				assert.NoError(t, err)
 				assert.True(t, holds(c, 12_345))
-				s.drop(g, g.open.Load())
+				s.replace(g, g.open.Load(), nil)
 			}
 		})
 	}
 	probers.Wait()
+	s.Close()
 	require.Zero(t, s.memory)
-	require.Zero(t, s.openFiles)
 }
 
 // BenchmarkProbe asks 40 segments for an absent id, a new one each time.
 func BenchmarkProbe(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	data := writeLines(b, logLines(rng, 250_000), 12_000, false)
-	for name, memory := range map[string]int64{"memory": 1 << 30, "file": 1 << 20} {
+	for name, memory := range map[string]int64{"all in memory": 1 << 30, "a part in memory": 20 << 20, "none in memory": 200 << 10} {
 		s := openStore(b, StoreConfig{Folder: b.TempDir(), MemoryBytes: memory})
 		var segments []*Segment
 		for i := range 40 {

@@ -39,18 +39,26 @@ func everyUnit(units uint32) uint64 { return 1<<units - 1 }
 
 func maskBytes(units uint32) int { return int(units+7) / 8 }
 
-// lookUp reads at most one block.
-func (t *table) lookUp(blocks *blockReader, slot uint32) uint64 {
+// locate returns the number of the block that answers for a slot, and the place in it for maskAt.
+// The number is negative if no unit has the slot.
+func (t *table) locate(slot uint32) (block int, place uint32) {
 	if t.rows > 0 {
 		row, perBlock := slot%t.rows, rowsPerBlock(t.units)
-		return bitsAt(blocks.read(t.firstBlock+int(row/perBlock)), row%perBlock*t.units) & everyUnit(t.units)
+		return t.firstBlock + int(row/perBlock), row % perBlock * t.units
 	}
 	slot >>= t.shift
 	after, _ := slices.BinarySearch(t.fences, slot+1)
 	if after == 0 {
-		return 0
+		return -1, 0
 	}
-	return t.findEntry(blocks.read(t.firstBlock+after-1), slot-t.fences[after-1])
+	return t.firstBlock + after - 1, slot - t.fences[after-1]
+}
+
+func (t *table) maskAt(block *[blockSize]byte, place uint32) uint64 {
+	if t.rows > 0 {
+		return bitsAt(block, place) & everyUnit(t.units)
+	}
+	return t.findEntry(block, place)
 }
 
 // bitsAt returns at least the 56 bits from an offset on, as far as the block goes.

@@ -50,15 +50,14 @@ func TestTheBackgroundOutlastsFailuresAndMendsDamage(t *testing.T) {
 	s.create("i", nil, "message")
 	require.NoError(t, os.Truncate(s.segmentFiles()[0], 50))
 	s = s.restart()
+	require.Equal(t, outcome{damaged: 1}, s.search("the zeppelin"))
 	s.runInBackground()
+	s.awaitCovered(1)
 
 	s.segments.FailFrom(0, storetest.ErrInjected)
 	w.add("giraffe")
 	s.await(func(st Status) bool { return strings.Contains(st.LastError, "injected") })
 	s.segments.Reset()
-	s.awaitCovered(2)
-
-	require.Equal(t, outcome{skipped: 1, damaged: 1}, s.search("the zeppelin"))
 	s.awaitCovered(2)
 	require.Equal(t, outcome{skipped: 2}, s.search("the zeppelin"))
 }
