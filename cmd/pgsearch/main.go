@@ -38,6 +38,7 @@ Every flag can also be given as a variable: --memory-limit as PGSEARCH_MEMORY_LI
 	}
 	root.AddCommand(
 		newServeCommand(),
+		newLoadCommand(),
 		newIndexCommand(),
 		newVersionCommand(),
 	)

@@ -3,90 +3,124 @@ package nested
 import (
 	"encoding/binary"
 	"encoding/json"
-	"maps"
+	"errors"
 	"math"
-	"slices"
 	"strconv"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
-	"github.com/jackc/pgerrcode"
+	"github.com/parquet-go/jsonlite"
 	"github.com/parquet-go/parquet-go/variant"
 	"github.com/shopspring/decimal"
 
-	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
 var builders = sync.Pool{New: func() any { return new(variant.Builder) }}
 
 func variantFromJSON(text string) (any, error) {
+	b := builders.Get().(*variant.Builder)
+	defer builders.Put(b)
+	if json.Valid([]byte(text)) {
+		if value, err := buildFromJSON(b, text); err == nil || errors.Is(err, errTooDeep) {
+			return value, err
+		}
+	}
+	// The text is malformed, which parsing explains, or has a key twice, of which it keeps the last.
 	parsed, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
-	b := builders.Get().(*variant.Builder)
-	defer builders.Put(b)
-	b.Reset()
-	if err := buildFromJSON(b, parsed, 0); err != nil {
+	distinct, err := json.Marshal(parsed)
+	if err != nil {
 		return nil, err
 	}
-	metadata, data, err := b.Finish()
-	return schema.VariantValue{Metadata: string(metadata), Value: string(data)}, err
+	return buildFromJSON(b, string(distinct))
 }
 
-func buildFromJSON(b *variant.Builder, parsed any, depth int) error {
-	if depth >= maxDepth {
-		return errTooDeep
-	}
-	switch parsed := parsed.(type) {
-	case bool:
-		b.Bool(parsed)
-	case string:
-		b.String(parsed)
-	case json.Number:
-		return buildNumber(b, string(parsed))
-	case []any:
-		b.BeginArray()
-		for _, element := range parsed {
-			if err := buildFromJSON(b, element, depth+1); err != nil {
-				return err
-			}
+// buildFromJSON needs valid JSON.
+func buildFromJSON(b *variant.Builder, text string) (any, error) {
+	b.Reset()
+	open := make([]byte, 1, 16) // the brackets around the next token, after a blank
+	isKey := false
+	for tokens := jsonlite.Tokenize(text); ; {
+		token, ok := tokens.Next()
+		if !ok {
+			metadata, data, err := b.Finish()
+			return schema.VariantValue{Metadata: string(metadata), Value: string(data)}, err
 		}
-		b.EndArray()
-	case map[string]any:
-		b.BeginObject()
-		for _, name := range slices.Sorted(maps.Keys(parsed)) {
-			b.Field(name)
-			if err := buildFromJSON(b, parsed[name], depth+1); err != nil {
-				return err
+		switch first := token[0]; first {
+		case '{', '[':
+			if open, isKey = append(open, first), first == '{'; len(open) > maxDepth {
+				return nil, errTooDeep
+			} else if isKey {
+				b.BeginObject()
+			} else {
+				b.BeginArray()
 			}
+		case '}':
+			b.EndObject()
+			open = open[:len(open)-1]
+		case ']':
+			b.EndArray()
+			open = open[:len(open)-1]
+		case ',', ':':
+			isKey = first == ',' && open[len(open)-1] == '{'
+		case '"':
+			if unquoted, _ := Unquote(token); isKey {
+				b.Field(unquoted)
+			} else {
+				b.String(unquoted)
+			}
+		case 't', 'f':
+			b.Bool(first == 't')
+		case 'n':
+			b.Null()
+		default:
+			buildNumber(b, token)
 		}
-		b.EndObject()
-	default:
-		b.Null()
 	}
-	return nil
 }
 
-// buildNumber keeps a number exact if 38 digits hold it.
-func buildNumber(b *variant.Builder, text string) error {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		buildInteger(b, n)
-		return nil
+// Unquote returns the text of a valid JSON value: that of a string, or else the value as it is.
+func Unquote(value string) (text string, isString bool) {
+	if value[0] != '"' {
+		return value, false
 	}
-	if d, err := decimal.NewFromString(text); err == nil {
-		exponent := int(d.Exponent())
-		if scale := max(0, -exponent); max(scale, d.NumDigits()+max(0, exponent)) <= schema.MaxPrecision {
-			buildDecimal(b, schema.Unscaled(d, scale), scale)
-			return nil
+	if text, err := jsonlite.Unquote(value); err == nil && utf8.ValidString(text) {
+		return text, true
+	}
+	var repaired string // of half a surrogate pair, say
+	_ = json.Unmarshal([]byte(value), &repaired)
+	return repaired, true
+}
+
+// buildNumber keeps a number exact if 38 digits hold it. One that not even a float holds stays text.
+func buildNumber(b *variant.Builder, text string) {
+	if whole, fraction, _ := strings.Cut(text, "."); len(fraction) <= 18 && !strings.ContainsAny(text, "eE") {
+		if n, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil && fraction == "" {
+			buildInteger(b, n)
+			return
+		} else if err == nil {
+			buildDecimal(b, schema.Int128Of(n), len(fraction))
+			return
 		}
 	}
-	f, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return pgerr.New(pgerrcode.NumericValueOutOfRange, "number %s is out of range for a variant", text)
+	if len(text) <= maxDecimalShift {
+		if d, err := decimal.NewFromString(text); err == nil {
+			exponent := int(d.Exponent())
+			if scale := max(0, -exponent); max(scale, d.NumDigits()+max(0, exponent)) <= schema.MaxPrecision {
+				buildDecimal(b, schema.Unscaled(d, scale), scale)
+				return
+			}
+		}
 	}
-	b.Double(f)
-	return nil
+	if f, err := strconv.ParseFloat(text, 64); err == nil {
+		b.Double(f)
+	} else {
+		b.String(text)
+	}
 }
 
 func buildInteger(b *variant.Builder, n int64) {

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/pgsearch/pgsearch/internal/loader"
+)
+
+func newLoadCommand() *cobra.Command {
+	var (
+		options          loader.Options
+		connection, zone string
+	)
+	command := &cobra.Command{
+		Use:   "load TABLE [FILE...]",
+		Short: "Send log files or standard input to a running server",
+		Long: `Send plain or JSON Lines logs, gzipped or not, to a running server. The table and its search
+index are created if they are missing. With no FILE, or with -, standard input is read.
+
+The server is found through PGHOST, PGPORT, PGUSER and PGPASSWORD, by default at 127.0.0.1:5433.`,
+		Example: `  pgsearch load logs /var/log/syslog /var/log/syslog.*.gz
+  pgsearch load logs --follow --join /var/log/app.log
+  journalctl -f -o json | pgsearch load logs --source journal`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			options.Table, options.Paths, options.Stdin = args[0], args[1:], command.InOrStdin()
+			if len(options.Paths) == 0 {
+				if isTerminal(options.Stdin) {
+					return fmt.Errorf("name the table and then the files to load, as in: pgsearch load logs %s", args[0])
+				}
+				options.Paths = []string{"-"}
+			}
+			if options.Zone, err = time.LoadLocation(zone); err != nil {
+				return fmt.Errorf("--timezone: %w; give a name such as UTC or Europe/Paris", err)
+			}
+			if options.Server, err = loader.ServerConfig(connection); err != nil {
+				return err
+			}
+			return runLoad(command, options)
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVarP(&options.Follow, "follow", "f", false, "keep reading the files as they grow, and across log rotation")
+	flags.BoolVar(&options.Join, "join", false, "join the lines of a stack trace to the entry that they continue")
+	flags.StringVar(&options.Source, "source", "", "record this `name` as the source instead of the file's path")
+	flags.StringVar(&zone, "timezone", "Local", "the `zone` of times that name none")
+	flags.BoolVar(&options.NoIndex, "no-index", false, "do not create a search index")
+	flags.DurationVar(&options.CommitInterval, "commit-interval", 2*time.Second, "how often a pipe or a followed file is committed")
+	flags.StringVar(&connection, "server", "", "a PostgreSQL connection `URL`, instead of the PG variables")
+	return command
+}
+
+func runLoad(command *cobra.Command, options loader.Options) error {
+	out := command.ErrOrStderr()
+	var bar *progressbar.ProgressBar
+	options.Notify = func(message string) {
+		if bar != nil {
+			_ = bar.Clear()
+		}
+		fmt.Fprintln(out, message)
+	}
+	options.Progress = func(total int64) io.Writer {
+		if total == 0 || !isTerminal(out) {
+			return io.Discard
+		}
+		bar = progressbar.DefaultBytes(total, "Loading")
+		return forgivingBar{bar}
+	}
+	start := time.Now()
+	rows, err := loader.Load(command.Context(), options)
+	if bar != nil && !bar.IsFinished() {
+		_ = bar.Exit()
+	}
+	if err != nil {
+		return fmt.Errorf("%w (%s rows were committed)", err, humanize.Comma(rows))
+	}
+	fmt.Fprintf(command.OutOrStdout(), "Loaded %s rows into %s in %.1f s.\n", humanize.Comma(rows), options.Table, time.Since(start).Seconds())
+	return nil
+}
+
+// forgivingBar does not fail a load because a file grew past the size that it had.
+type forgivingBar struct{ bar *progressbar.ProgressBar }
+
+func (f forgivingBar) Write(p []byte) (int, error) {
+	_ = f.bar.Add(len(p))
+	return len(p), nil
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,196 @@
+package loader
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const stdinPath = "-"
+
+// input is a file or a stream to load.
+type input struct {
+	path, source string
+	size         int64
+	// written is when the last line was, at the latest. It is zero for a stream.
+	written            time.Time
+	isStream, followed bool
+}
+
+// findInputs looks at every path first, so that a misspelled one loads nothing.
+func findInputs(o *Options) ([]input, error) {
+	var inputs []input
+	for _, path := range o.Paths {
+		in := input{path: path, source: "stdin", isStream: true}
+		var info fs.FileInfo
+		var err error
+		if path != stdinPath {
+			if info, err = os.Stat(path); err == nil {
+				in.source, err = filepath.Abs(path)
+			}
+		} else if file, ok := o.Stdin.(*os.File); ok {
+			info, err = file.Stat()
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case info == nil:
+		case info.IsDir():
+			return nil, fmt.Errorf("%s is a folder: name the files in it, as in %s", path, filepath.Join(path, "*.log"))
+		case !info.Mode().IsRegular():
+		case o.Follow && path != stdinPath && !strings.HasSuffix(path, ".gz"):
+			in.followed = true
+		default:
+			in.isStream, in.size, in.written = false, info.Size(), info.ModTime()
+		}
+		in.source = cmp.Or(o.Source, in.source)
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// read sends the rows of an input until it ends or ctx is done. It gives up rows that it has
+// read only once they are abandoned.
+func (l *load) read(ctx context.Context, abandoned <-chan struct{}, in input) error {
+	if in.path == stdinPath {
+		return l.readLines(ctx, abandoned, in, l.options.Stdin)
+	}
+	file, err := os.Open(in.path)
+	if err != nil {
+		return err
+	}
+	if !in.followed {
+		defer file.Close()
+		return l.readLines(ctx, abandoned, in, file)
+	}
+	for file != nil && err == nil {
+		f := &follower{stop: ctx.Done(), path: in.path, file: file}
+		err = l.readLines(ctx, abandoned, in, f)
+		file = f.handOver()
+	}
+	if file != nil {
+		_ = file.Close()
+	}
+	return err
+}
+
+func (l *load) readLines(ctx context.Context, abandoned <-chan struct{}, in input, raw io.Reader) error {
+	blocks, done := make(chan []byte), make(chan struct{})
+	defer close(done)
+	var readErr error
+	go func() {
+		defer close(blocks)
+		readErr = readBlocks(io.TeeReader(raw, l.progress), blocks, done)
+	}()
+	e := newEncoder(l.options, l.destination, in)
+	// After a stop, a stream gets a moment to deliver what is on its way.
+	stop, deadline := ctx.Done(), (<-chan time.Time)(nil)
+	for more := true; more; {
+		var quiet <-chan time.Time
+		if in.isStream {
+			quiet = time.After(quietTime)
+		}
+		var block []byte
+		var err error
+		select {
+		case block, more = <-blocks:
+			if e.write(block); !more && readErr != nil {
+				err = fmt.Errorf("%s, after line %d: %w", in.source, e.lines, readErr)
+			}
+		case <-quiet:
+			e.pause()
+		case <-stop:
+			stop, deadline = nil, time.After(quietTime)
+		case <-deadline:
+			more, err = false, ctx.Err()
+		}
+		if !more {
+			e.end()
+		}
+		if !l.send(e.take(), abandoned) {
+			return context.Canceled
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *load) send(rows []byte, abandoned <-chan struct{}) bool {
+	if len(rows) == 0 {
+		return true
+	}
+	select {
+	case l.chunks <- rows:
+		return true
+	case <-abandoned:
+		return false
+	}
+}
+
+// readBlocks passes on the text of raw as soon as it comes.
+func readBlocks(raw io.Reader, blocks chan<- []byte, done <-chan struct{}) error {
+	content, err := decompressed(raw)
+	if err != nil {
+		return err
+	}
+	text, buffer := transform.NewReader(content, unicode.BOMOverride(transform.Nop)), make([]byte, readBytes)
+	for {
+		n, err := text.Read(buffer)
+		// The transformer hands out a few kilobytes at a time. Take more while that cannot block.
+		for err == nil && n < len(buffer)/2 && content.Buffered() > 0 {
+			var more int
+			more, err = text.Read(buffer[n:])
+			n += more
+		}
+		select {
+		case blocks <- bytes.Clone(buffer[:n]):
+		case <-done:
+			return nil
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// otherFormats would load as lines of garbage.
+var otherFormats = map[string]string{"\x28\xb5\x2f\xfd": "zstdcat", "\xfd7zXZ\x00": "xzcat", "BZh91AY&SY": "bzcat", "PK\x03\x04": "unzip -p"}
+
+func decompressed(raw io.Reader) (*bufio.Reader, error) {
+	buffered := bufio.NewReaderSize(raw, readBytes)
+	if _, err := buffered.Peek(len(gzipMagic)); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	head, _ := buffered.Peek(buffered.Buffered())
+	for magic, command := range otherFormats {
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return nil, fmt.Errorf("it is compressed, but not by gzip: pipe it through %s", command)
+		}
+	}
+	if !bytes.HasPrefix(head, []byte(gzipMagic)) {
+		return buffered, nil
+	}
+	inflated, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, err
+	}
+	return bufio.NewReaderSize(inflated, readBytes), nil
+}
