@@ -125,13 +125,13 @@ func newLayout(m *metadata, footers *parquet.Cache) (*layout, error) {
 	for _, spec := range m.Specs {
 		l.specs[spec.ID] = spec.Fields
 	}
-	reader := schemaReader{nanoseconds: l.nanoseconds}
+	reader := schemaReader{names: make(map[int32][]string), nanoseconds: l.nanoseconds}
 	if text := m.Properties.NameMapping; text != "" {
 		var mapping ice.NameMapping
 		if err := json.Unmarshal([]byte(text), &mapping); err != nil {
 			return nil, damaged("the name mapping cannot be read: %v", err)
 		}
-		reader.names = make(map[int32][]string)
+		reader.mapped = true
 		reader.addNames(mapping)
 	}
 	var former [][]schema.Field

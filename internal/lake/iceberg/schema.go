@@ -48,7 +48,9 @@ var kinds = map[string]schema.Kind{
 }
 
 type schemaReader struct {
-	// names, if there is a name mapping, finds fields in files that have no ids.
+	// names finds fields in files that have no ids. Without a name mapping it has each field's first
+	// name, which also keeps its index through a rename.
+	mapped      bool
 	names       map[int32][]string
 	nanoseconds map[int32]bool
 }
@@ -76,9 +78,10 @@ func (r schemaReader) fields(from []jsonField, depth int) ([]schema.Field, error
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", f.Name, err)
 		}
-		if r.names != nil {
-			fields[i].Physical = append([]string{}, r.names[f.ID]...)
+		if !r.mapped && r.names[f.ID] == nil {
+			r.names[f.ID] = []string{f.Name}
 		}
+		fields[i].Physical = append([]string{}, r.names[f.ID]...)
 	}
 	return fields, nil
 }
