@@ -52,6 +52,8 @@ type Context struct {
 	Bound      bool
 	// Targets, for an INSERT, are the columns that the result is assigned to, from the first on.
 	Targets []schema.Field
+	// Binary says which result columns are sent in binary: it has no entry, one for all, or one for each.
+	Binary []bool
 }
 
 // Plan says what a query gives and how to run it.
@@ -77,7 +79,7 @@ type TableScan struct {
 func (q *Query) Plan(c Context) (*Plan, error) {
 	input := bind.Input{
 		Statement: q.tree.GetSelectStmt(), Text: q.text, Catalog: c.Resolver, Env: c.Env, Evaluate: c.evaluate,
-		ParameterTypes: c.ParameterTypes, Parameters: c.Parameters, Targets: c.Targets,
+		ParameterTypes: c.ParameterTypes, Parameters: c.Parameters, Targets: c.Targets, Binary: c.Binary,
 	}
 	input.Bound = c.Bound && len(c.Parameters) <= len(c.ParameterTypes) &&
 		!slices.ContainsFunc(c.ParameterTypes, func(t schema.Type) bool { return t.Kind == schema.Void })

@@ -72,13 +72,32 @@ func (s source) convert(tree *pg.Node) (any, error) {
 	case *pg.Node_DropRoleStmt:
 		return dropRole(node.DropRoleStmt), nil
 	case *pg.Node_IndexStmt:
-		return nil, unsupported("CREATE INDEX").WithHint("Use CREATE SEARCH INDEX name ON table (column).")
+		return s.createIndex(node.IndexStmt)
 	case *pg.Node_ReindexStmt:
 		return nil, unsupported("REINDEX").WithHint("Use REFRESH INDEX name FULL.")
 	case *pg.Node_CreateStmt, *pg.Node_CreateTableAsStmt: // a plain CREATE TABLE is an extension
 		return nil, unsupported("a temporary, unlogged or materialized table")
 	}
 	return nil, s.unsupportedStatement()
+}
+
+// createIndex takes the spelling that pg_get_indexdef gives a search index.
+func (s source) createIndex(statement *pg.IndexStmt) (any, error) {
+	plain := statement.AccessMethod == "search" && statement.Idxname != "" &&
+		!statement.Unique && statement.WhereClause == nil && statement.IndexIncludingParams == nil
+	c := &CreateIndex{Index: Name{Object: s.identifier(statement.Idxname)}, Table: s.name(statement.Relation),
+		IfNotExists: statement.IfNotExists, Options: make(map[string]string)}
+	for _, node := range statement.IndexParams {
+		plain = plain && node.GetIndexElem().Name != ""
+		c.Columns = append(c.Columns, s.identifier(node.GetIndexElem().Name))
+	}
+	for _, node := range statement.Options {
+		c.Options[node.GetDefElem().Defname] = constantText(node.GetDefElem().Arg)
+	}
+	if !plain {
+		return nil, unsupported("CREATE INDEX").WithHint("Use CREATE SEARCH INDEX name ON table (column).")
+	}
+	return c, nil
 }
 
 // unsupportedStatement names the statement by its first words.

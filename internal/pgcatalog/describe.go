@@ -33,7 +33,8 @@ func init() {
 		"pg_get_serial_sequence(text, text) text", "pg_sequence_last_value(regclass) int8",
 		"pg_get_statisticsobjdef(oid) text", "pg_get_statisticsobjdef_columns(oid) text", "pg_statistics_obj_is_visible(oid) bool",
 		"pg_relation_filepath(regclass) text", "pg_relation_filenode(regclass) oid", "pg_stat_get_numscans(oid) int8",
-		"pg_conversion_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool")
+		"pg_conversion_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool",
+		"pg_ts_dict_is_visible(oid) bool", "pg_ts_parser_is_visible(oid) bool", "pg_ts_template_is_visible(oid) bool")
 	defineConstant(false,
 		"pg_relation_is_publishable(regclass) bool", "row_security_active(oid) bool", "pg_is_other_temp_schema(oid) bool",
 		"pg_indexam_has_property(oid, text) bool", "pg_index_has_property(regclass, text) bool",

@@ -59,10 +59,10 @@ func (c *Catalog) routines(ctx context.Context) *routines {
 }
 
 func (l *routines) add(c *Catalog, schemaName string, f *pgfunc.Function) {
-	r := &routine{Function: f, schema: schemaName, returns: int64(f.Returns.OID())}
+	r := &routine{Function: f, schema: schemaName, returns: int64(pgfunc.TypeID(f.Returns))}
 	names := make([]string, len(f.Args))
 	for i, arg := range f.Args {
-		r.argTypes = append(r.argTypes, int64(arg.OID()))
+		r.argTypes = append(r.argTypes, int64(pgfunc.TypeID(arg)))
 		names[i] = formatType(r.argTypes[i], nil)
 	}
 	r.arguments = strings.Join(names, ", ")

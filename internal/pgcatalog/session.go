@@ -34,6 +34,12 @@ func init() {
 	define("pg_encoding_to_char(int4) name", func(_ call, args []any) (any, error) {
 		return map[int64]string{0: "SQL_ASCII", utf8Encoding: "UTF8"}[args[0].(int64)], nil
 	})
+	define("pg_char_to_encoding(name) int4", func(_ call, args []any) (any, error) {
+		if strings.EqualFold(args[0].(string), "UTF8") {
+			return utf8Encoding, nil
+		}
+		return int64(-1), nil
+	})
 
 	generators["pg_settings"] = (*reading).settings
 	define("current_setting(text) text", currentSetting).Volatile = true

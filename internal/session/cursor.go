@@ -100,7 +100,7 @@ func (x *execution) planExecute(c *command.Execute) (action, error) {
 	}
 	own := x.parameters
 	defer func() { x.parameters.types = own.types }()
-	x.parameters = parameters{slices.Clone(statement.parameterTypes), values, own.bound}
+	x.parameters = parameters{slices.Clone(statement.parameterTypes), values, own.bound, own.binary}
 	return x.plan(statement.statement.Command)
 }
 

@@ -43,6 +43,7 @@ var definitionList = []definition{
 	{name: "client_encoding", initial: "UTF8", check: clientEncoding, reported: true},
 	{name: "client_min_messages", initial: "notice", check: oneOf(severities...), description: "The least severe notices that are sent."},
 	{name: "DateStyle", initial: "ISO, MDY", check: dateStyle, reported: true},
+	{name: "default_table_access_method", initial: "delta", check: only("delta")},
 	{name: "default_transaction_deferrable", initial: "off", check: boolean, description: noEffect},
 	{name: "default_transaction_isolation", initial: "read committed", check: isolationLevel},
 	{name: "default_transaction_read_only", initial: "off", check: boolean, reported: true},

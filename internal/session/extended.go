@@ -27,6 +27,8 @@ type parameters struct {
 	types  []schema.Type
 	values []any
 	bound  bool
+	// binary is what Bind asked for the result's columns.
+	binary []bool
 }
 
 // Parse implements wire.Session.
@@ -129,7 +131,10 @@ func (s *session) Bind(ctx context.Context, portalName, statementName string, se
 	}
 	ctx, cancel := s.withTimeout(ctx)
 	defer cancel()
-	p, err := s.newPortal(ctx, statement.statement, parameters{statement.parameterTypes, values, true})
+	if statement.columns == nil {
+		binary = nil
+	}
+	p, err := s.newPortal(ctx, statement.statement, parameters{statement.parameterTypes, values, true, binary})
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // planQuery plans a query, and learns the types of its parameters.
 func (x *execution) planQuery(query *sqlrewrite.Query, targets []schema.Field) (*sqlrewrite.Plan, error) {
 	plan, err := query.Plan(sqlrewrite.Context{
-		Resolver: x, Env: &x.env, Targets: targets,
+		Resolver: x, Env: &x.env, Targets: targets, Binary: x.parameters.binary,
 		ParameterTypes: x.parameters.types, Parameters: x.parameters.values, Bound: x.parameters.bound,
 	})
 	if err == nil && len(plan.ParameterTypes) >= len(x.parameters.types) {

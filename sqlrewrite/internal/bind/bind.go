@@ -39,6 +39,8 @@ type Input struct {
 	Bound          bool
 	// Targets are the columns that an INSERT assigns the result to.
 	Targets []schema.Field
+	// Binary has no entry, one for all result columns, or one for each.
+	Binary []bool
 }
 
 // Output is a bound statement.

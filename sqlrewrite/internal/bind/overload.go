@@ -212,5 +212,11 @@ func (b *binder) convertArguments(c *candidate) (args []*tree.Expr, returns sche
 			args[i] = b.coerce(arg, want)
 		}
 	}
-	return args, actual(c.Returns)
+	if returns = actual(c.Returns); returns.Kind == schema.Struct {
+		returns.Fields = slices.Clone(returns.Fields)
+		for i, field := range returns.Fields {
+			returns.Fields[i].Type = actual(field.Type)
+		}
+	}
+	return args, returns
 }

@@ -84,6 +84,7 @@ func (b *binder) present(q *tree.Query) (*tree.Query, []schema.Column) {
 		case t.Kind == schema.Struct:
 			columns[i].Type = pgfunc.Text
 			return b.coerce(e, pgfunc.Text)
+		case len(b.Binary) > 0 && b.Binary[min(i, len(b.Binary)-1)]: // in which an object's name is its OID
 		case pgfunc.IsObjectName(t):
 			return b.coerce(e, pgfunc.Text)
 		case t.Kind == schema.List && pgfunc.IsObjectName(t.Element()):
