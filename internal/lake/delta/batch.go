@@ -17,6 +17,13 @@ func appendRow(to, from *schema.Batch, row int) {
 	to.Len++
 }
 
+func reset(batch *schema.Batch) {
+	for _, column := range batch.Columns {
+		column.Reset()
+	}
+	batch.Len = 0
+}
+
 // rowBuffer gathers rows, and passes them on in batches of bounded size.
 type rowBuffer struct {
 	emit func(*schema.Batch) error
@@ -41,9 +48,6 @@ func (b *rowBuffer) flush() error {
 		return nil
 	}
 	err := b.emit(b.rows)
-	for _, column := range b.rows.Columns {
-		column.Reset()
-	}
-	b.rows.Len = 0
+	reset(b.rows)
 	return err
 }

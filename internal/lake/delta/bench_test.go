@@ -59,3 +59,35 @@ func Benchmark100000Files(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkMillionRows(b *testing.B) {
+	const files, batches, batchRows = 4, 125, 2000
+	batch := batchOf(logFields)
+	for id := range int64(batchRows) {
+		batch.Append([]any{id, firstTime + id, "GET /api/orders/" + uuid.NewString() + " 200 trace=" + uuid.NewString()})
+	}
+	write := func() *Table {
+		table := createLogs(b, nil)
+		for range files {
+			x := begin(b, table)
+			for range batches {
+				require.NoError(b, x.Append(b.Context(), batch))
+			}
+			require.NoError(b, x.Commit(b.Context()))
+		}
+		return table
+	}
+	b.Run("append", func(b *testing.B) {
+		for b.Loop() {
+			write()
+		}
+	})
+	b.Run("optimize", func(b *testing.B) {
+		for b.Loop() {
+			b.StopTimer()
+			table := write()
+			b.StartTimer()
+			require.Equal(b, files, optimize(b, table).FilesRemoved)
+		}
+	})
+}

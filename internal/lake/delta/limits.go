@@ -26,7 +26,7 @@ const (
 	// maxWaitingBytes bounds the rows that wait in memory for their partition to get an open file.
 	maxWaitingBytes = 64 << 20
 	// maxSortBytes is the window within which OPTIMIZE puts rows in order of time.
-	maxSortBytes = 64 << 20
+	maxSortBytes = 32 << 20
 	// copyBatch and copyBytes bound what a rewrite passes on at a time.
 	copyBatch, copyBytes = 2048, 8 << 20
 	// maxFolderName keeps a partition's folder within the 255 bytes that file systems allow.

@@ -105,7 +105,8 @@ type timeSorter struct {
 	column   int
 	maxBytes int
 	emit     func(*schema.Batch) error
-	window   *schema.Batch
+	// spare takes the rows that stay, and then swaps with window.
+	window, spare *schema.Batch
 }
 
 func (s *timeSorter) add(batch *schema.Batch) error {
@@ -113,7 +114,7 @@ func (s *timeSorter) add(batch *schema.Batch) error {
 		return s.emit(batch)
 	}
 	if s.window == nil {
-		s.window = emptyLike(batch)
+		s.window, s.spare = emptyLike(batch), emptyLike(batch)
 	}
 	for row := range batch.Len {
 		appendRow(s.window, batch, row)
@@ -141,14 +142,15 @@ func (s *timeSorter) release(keep int) error {
 	}
 	slices.SortFunc(order, func(a, b timedRow) int { return cmp.Or(cmp.Compare(a.time, b.time), a.row-b.row) })
 
-	leaving, staying := rowBuffer{emit: s.emit}, emptyLike(s.window)
+	leaving := rowBuffer{emit: s.emit}
 	for i, item := range order {
 		if i >= len(order)-keep {
-			appendRow(staying, s.window, item.row)
+			appendRow(s.spare, s.window, item.row)
 		} else if err := leaving.add(s.window, item.row); err != nil {
 			return err
 		}
 	}
-	s.window = staying
+	reset(s.window)
+	s.window, s.spare = s.spare, s.window
 	return leaving.flush()
 }
