@@ -46,7 +46,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	config.Logger.Info("serving", "address", s.Addr(), "lake", config.Lake, "state", config.State, "version", Version())
+	config.Logger.Info("serving", "address", s.Addr().String(), "lake", config.Lake, "state", config.State, "version", Version())
 	return s, nil
 }
 

@@ -79,10 +79,15 @@ type namedRows struct {
 
 func (r namedRows) Next() (*schema.Batch, error) {
 	batch, err := r.Rows.Next()
-	if err != nil {
-		return nil, fmt.Errorf("table %s: %w", r.table, err)
+	return batch, inTable(r.table, err)
+}
+
+// inTable names the table in an error, if there is one.
+func inTable(table warehouse.Name, err error) error {
+	if err == nil {
+		return nil
 	}
-	return batch, nil
+	return fmt.Errorf("table %s: %w", table, err)
 }
 
 // stats returns those of the reference's first scan, with the work of any repeats added.

@@ -112,7 +112,7 @@ func (s *session) commitWrite(ctx context.Context) error {
 		return err
 	}
 	if err := write.Commit(ctx); err != nil {
-		return err
+		return inTable(write.table.Name, err)
 	}
 	s.txn.write = nil
 	s.Indexer.Wake(write.table)
@@ -190,7 +190,7 @@ func (s *session) beginWrite(ctx context.Context, table *warehouse.Table) (*tabl
 	}
 	txn, err := writable.Begin(ctx)
 	if err != nil {
-		return nil, err
+		return nil, inTable(table.Name, err)
 	}
 	s.txn.write = &tableWrite{table, txn}
 	if read := s.txn.pinned[table.Name]; read != nil {

@@ -31,7 +31,7 @@ func (x *execution) planOptimize(c *command.Optimize) action {
 		}
 		done, err := writable.Optimize(ctx)
 		x.Indexer.Wake(table)
-		return x.onlyForReaders(table, [][]any{{int64(done.FilesRemoved), int64(done.FilesAdded), done.BytesRemoved, done.BytesAdded}}), err
+		return x.onlyForReaders(table, [][]any{{int64(done.FilesRemoved), int64(done.FilesAdded), done.BytesRemoved, done.BytesAdded}}), inTable(table.Name, err)
 	})
 }
 
@@ -46,7 +46,7 @@ func (x *execution) planVacuum(c *command.Vacuum) action {
 		for _, path := range paths {
 			rows = append(rows, []any{path})
 		}
-		return x.onlyForReaders(table, rows), err
+		return x.onlyForReaders(table, rows), inTable(table.Name, err)
 	})
 }
 

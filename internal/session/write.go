@@ -68,7 +68,7 @@ func (x *execution) appender(ctx context.Context, target insertTarget) (func(*sc
 				whole.Columns[place] = nulls(field.Type, batch.Len)
 			}
 		}
-		return write.Append(ctx, whole)
+		return inTable(target.table.Name, write.Append(ctx, whole))
 	}, nil
 }
 
@@ -175,7 +175,7 @@ func (x *execution) deleteRows(ctx context.Context, table *warehouse.Table, quer
 	if err != nil {
 		return 0, err
 	}
-	return count, write.Delete(ctx, doomed)
+	return count, inTable(table.Name, write.Delete(ctx, doomed))
 }
 
 func hidesPosition(field schema.Field) bool {
