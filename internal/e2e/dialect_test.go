@@ -55,7 +55,7 @@ func answerOf(t *testing.T, c *servertest.Conn, sql string, format int16) (lines
 		}
 		lines = append(lines, strings.Join(cells, "|"))
 	}
-	if !strings.Contains(sql, "ORDER BY") {
+	if !isSorted(sql) {
 		slices.Sort(lines)
 	}
 	var header string
@@ -63,6 +63,12 @@ func answerOf(t *testing.T, c *servertest.Conn, sql string, format int16) (lines
 		header += fmt.Sprintf("%s:%d ", field.Name, field.DataTypeOID)
 	}
 	return append([]string{header}, lines...), nil
+}
+
+// isSorted reports whether a statement has an ORDER BY outside all parentheses.
+func isSorted(sql string) bool {
+	at := strings.LastIndex(sql, "ORDER BY")
+	return at >= 0 && strings.Count(sql[:at], "(") == strings.Count(sql[:at], ")")
 }
 
 // cellOf spells a value byte for byte, but a fraction to 12 digits, as a quotient is not exact.

@@ -49,6 +49,7 @@ func (m *queryMaker) atom() string {
 		fmt.Sprintf("«search(t.message, t.detail, '%s')¦(strpos(t.message, '%[1]s') > 0 OR strpos(t.detail, '%[1]s') > 0)»", piece),
 		"«isearch(t.attrs, 'R2')¦t.attrs ->> 'region' = 'r2'»",
 		m.pick("t.level", "t.tags", "t.attrs", "t.extra", "t.id", "t.extra -> 'user'")+m.pick(" IS NULL", " IS NOT NULL"),
+		m.pick(`t.extra @> '{"user": "u5"}'`, `t.extra @> '{"user": "7"}'`, `t.extra @> '{"deep": {"path": "/tmp/x"}}'`),
 		m.pick("t.ok", "t.ok = false", "t.ok IS NOT TRUE", "'db' = ANY (t.tags)", "t.level IS DISTINCT FROM 'INFO'"),
 		m.pick("t.id % 3 = 0", "length(t.message) > 20", "'' = ''", "false", "NULL::bool"),
 	)
@@ -112,7 +113,7 @@ func TestPushdownNeverChangesAnAnswer(t *testing.T) {
 		for i := range 200 {
 			source, alias := m.source(i % 3)
 			ours, theirs := spellings(fmt.Sprintf("SELECT id FROM %s WHERE %s", source, m.condition(2, alias)))
-			pair.agree(t, "SELECT * FROM ("+ours+") whole ORDER BY 1", "SELECT * FROM ("+theirs+") whole ORDER BY 1", pgtype.TextFormatCode)
+			pair.agree(t, ours, theirs, pgtype.TextFormatCode)
 		}
 	}
 }

@@ -45,9 +45,6 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 		b.sortKeys(s, call, node.AggOrder)
 	}
 	call.WriteString(")")
-	if node.AggDistinct && len(node.AggOrder) > 0 && strings.Contains(f.Name, "json") {
-		b.refuse("DISTINCT with ORDER BY in " + f.Name)
-	}
 	if node.AggFilter != nil {
 		call.add(" FILTER (WHERE ", b.condition(s, node.AggFilter, "FILTER"))
 		call.WriteString(")")

@@ -58,8 +58,8 @@ type binder struct {
 	// unrepeatable counts what may give other rows when it is run again, or is too costly to:
 	// volatile calls, LIMIT, DISTINCT ON, windows and groupings.
 	unrepeatable int
-	// sources and copies count towards maxSources and maxCopies.
-	sources, copies int
+	// These count towards maxSources, maxCopies and maxTextBytes.
+	sources, copies, textBytes int
 }
 
 type failure struct{ err error }

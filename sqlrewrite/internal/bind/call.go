@@ -24,6 +24,9 @@ func (b *binder) functionCall(s *scope, node *pg.FuncCall) *tree.Expr {
 			return e
 		}
 	}
+	if node.AggDistinct && (name == "json_agg" || name == "jsonb_agg") { // values are sorted before they become text
+		return b.call("to_"+strings.TrimSuffix(name, "_agg"), b.aggregate(s, node, b.resolve("", "array_agg", given)))
+	}
 	chosen := b.resolve(namespace, name, given)
 	switch {
 	case chosen.Class != pgfunc.Scalar && chosen.Class != pgfunc.SetReturning:
@@ -245,6 +248,7 @@ func (b *binder) fold(f *pgfunc.Function, args []*tree.Expr, returns schema.Type
 		return nil
 	}
 	if e, err := tree.NewConstant(returns, value); err == nil {
+		b.countText(value)
 		return e
 	}
 	return nil

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 )
 
 func (b *binder) expr(s *scope, node *pg.Node) *tree.Expr {
+	if b.Env.Context.Err() != nil {
+		panic(failure{context.Cause(b.Env.Context)})
+	}
 	e := b.dispatch(s, node)
 	if e.Size > maxExpressionSize {
 		b.fail(pgerrcode.StatementTooComplex, "an expression has more than %d parts", maxExpressionSize)
@@ -92,12 +96,28 @@ func called(name string, t schema.Type, sql string, args ...*tree.Expr) *tree.Ex
 func (b *binder) constant(t schema.Type, value any) *tree.Expr {
 	e, err := tree.NewConstant(t, value)
 	b.check(err)
+	b.countText(value)
 	return e
+}
+
+func (b *binder) countText(value any) {
+	switch value := value.(type) {
+	case string:
+		b.textBytes += len(value)
+	case []any:
+		for _, item := range value {
+			b.textBytes += itemBytes
+			b.countText(item)
+		}
+	}
+	if b.textBytes > maxTextBytes {
+		b.fail(pgerrcode.ProgramLimitExceeded, "the statement's constants take more than %d MB", maxTextBytes>>20)
+	}
 }
 
 // folded returns e as a constant, if it is the same for every row.
 func (b *binder) folded(e *tree.Expr) *tree.Expr {
-	if e.Op == tree.Constant || e.Traits != 0 || !b.Bound && len(b.ParameterTypes) > 0 {
+	if e.Op == tree.Constant || e.Traits != 0 {
 		return e
 	}
 	value, err := b.Evaluate(e)
@@ -123,7 +143,14 @@ func (b *binder) literal(node *pg.A_Const) *tree.Expr {
 			return b.constant(pgfunc.Int8, n)
 		}
 		number, err := pgvalue.ParseText(pgfunc.Numeric, value.Fval.Fval, nil)
-		b.check(err)
+		if err != nil { // too large or too small for a decimal
+			number, err = pgvalue.ParseText(pgfunc.Float8, value.Fval.Fval, nil)
+			b.check(err)
+			if mantissa, _, _ := strings.Cut(strings.ToLower(value.Fval.Fval), "e"); len(mantissa) > schema.MaxPrecision {
+				b.refuse("a number of more than 38 digits")
+			}
+			return b.constant(pgfunc.Inexact, number)
+		}
 		return b.constant(pgfunc.Numeric, number)
 	case *pg.A_Const_Bsval:
 		b.refuse("type bit")

@@ -181,6 +181,9 @@ func ownOnly(e *tree.Expr, replace func(*tree.Expr) *tree.Expr) *tree.Expr {
 // expose returns the column of a subquery that gives e, adding one if need be.
 func (b *binder) expose(d *tree.Derived, e *tree.Expr) *tree.Expr {
 	place := include(d.Query, e)
+	if place == maxAggregates {
+		b.fail(pgerrcode.StatementTooComplex, "a query can have at most %d aggregates", maxAggregates)
+	}
 	if place == len(d.Columns) {
 		d.Query.Names, d.Columns = append(d.Query.Names, ""), append(d.Columns, b.columnFor("", e))
 	}
@@ -208,15 +211,26 @@ func (g *grouping) lift(e *tree.Expr) *tree.Expr {
 	case e.Op == tree.Reference && g.ungrouped[e.Column]:
 		// The column may be a key under another name for the same values, as varchar is for text.
 		if i := slices.IndexFunc(keys, func(key *tree.Expr) bool { return key.Column == e.Column }); i >= 0 {
-			lifted := g.source.Columns[i].Reference()
+			lifted := g.add(keys[i])
 			lifted.Type = e.Type
 			return lifted
+		}
+		if g.source.Query.Sets == nil && slices.ContainsFunc(keys, func(key *tree.Expr) bool { return identifies(key.Column, e.Column) }) {
+			g.source.Query.GroupBy = append(g.source.Query.GroupBy, e)
+			return g.add(e)
 		}
 		g.at(e.Location)
 		g.fail(pgerrcode.GroupingError, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`,
 			g.fullName(e.Column))
 	}
 	return nil
+}
+
+// identifies reports whether key is the oid of the system table that has the column. As that is
+// its primary key, grouping by it settles the other columns.
+func identifies(key, column *tree.Column) bool {
+	return key != nil && key.Name == "oid" && pgfunc.Is(key.Type, pgfunc.OID) && key.TableOID != 0 &&
+		key.TableOID == column.TableOID && key.ID-key.Number == column.ID-column.Number
 }
 
 // onKeys makes the arguments of GROUPING the very expressions that are grouped by.

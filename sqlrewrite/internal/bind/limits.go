@@ -9,6 +9,11 @@ const (
 	// maxCopies bounds how often WITH queries are bound again so that each reference gets filters
 	// of its own. Later references share one result.
 	maxCopies = 32
+	// maxTextBytes bounds the constants that are computed, and parameters each time they are used.
+	// An item of an array counts as itemBytes besides its text.
+	maxTextBytes, itemBytes = 512 << 20, 16
+	// maxAggregates bounds the keys and aggregates of one query, which are compared in pairs.
+	maxAggregates = 10_000
 	// maxColumns, maxParameters and maxGroupingSets are PostgreSQL's.
 	maxColumns      = 1664
 	maxParameters   = 65535

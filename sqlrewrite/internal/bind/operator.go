@@ -21,6 +21,8 @@ func (b *binder) operation(s *scope, node *pg.A_Expr) *tree.Expr {
 	}
 	if list := node.Rexpr.GetList(); list != nil {
 		operands = append(operands, b.exprs(s, list.Items)...)
+	} else if link := node.Rexpr.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && node.Lexpr.GetRowExpr() != nil {
+		operands = append(operands, b.rowSubquery(s, link))
 	} else {
 		operands = append(operands, b.expr(s, node.Rexpr))
 	}

@@ -47,6 +47,13 @@ func (b *binder) subLink(s *scope, node *pg.SubLink) *tree.Expr {
 	return b.collected(q)
 }
 
+// rowSubquery binds a subquery of one row that is compared with a row.
+func (b *binder) rowSubquery(s *scope, node *pg.SubLink) *tree.Expr {
+	rows := b.derived(b.subquery(node.Subselect, s))
+	whole := &tree.Query{From: rows, Outputs: []*tree.Expr{b.row(itemOf("", rows.Columns).columns)}, Names: []string{""}}
+	return b.row(b.fields(enclosed(whole)))
+}
+
 // collected returns a subquery's one column as an array, in the subquery's order.
 func (b *binder) collected(q *tree.Query) *tree.Expr {
 	order := q.Order

@@ -22,7 +22,7 @@ func (p *printer) expr(e *tree.Expr) string {
 		return "CAST(NULL AS " + recordSQL(e.Type) + ")"
 	case e.Op == tree.Constant:
 		sql := engine.Literal(e.Type, e.Value)
-		if strings.HasPrefix(sql, "CAST(") {
+		if p.bytes += len(sql); strings.HasPrefix(sql, "CAST(") {
 			return sql
 		}
 		return typed(sql, e.Type) // a bare literal means something else in GROUP BY and ORDER BY

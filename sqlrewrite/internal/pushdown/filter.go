@@ -65,21 +65,8 @@ func joined(all bool, parts []*tree.Expr, translate func(*tree.Expr) translation
 
 // translator turns conditions into filters on one table.
 type translator struct {
-	table    *tree.Table
-	evaluate func(*tree.Expr) (any, error)
-}
-
-// value returns the value of an expression that is the same for every row. One that fails is left
-// to fail when a row reaches it.
-func (t translator) value(e *tree.Expr) (value any, ok bool) {
-	if e.Op == tree.Constant {
-		return e.Value, true
-	}
-	if e.Traits != 0 {
-		return nil, false
-	}
-	value, err := t.evaluate(e)
-	return value, err == nil
+	table *tree.Table
+	value func(*tree.Expr) (value any, ok bool)
 }
 
 // condition translates "e is true", or if negated "e is false".

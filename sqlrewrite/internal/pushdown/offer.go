@@ -6,9 +6,6 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-// maxOffered bounds a condition as it grows by taking in the outputs of subqueries.
-const maxOffered = 2 << 20
-
 // offerAll returns the conditions that must still be checked.
 func (p *pusher) offerAll(source tree.Source, conditions []*tree.Expr) []*tree.Expr {
 	return slices.DeleteFunc(conditions, func(condition *tree.Expr) bool { return p.offer(source, condition) })
@@ -17,11 +14,14 @@ func (p *pusher) offerAll(source tree.Source, conditions []*tree.Expr) []*tree.E
 // offer says that the rows of a source for which a condition is not true are not wanted. It
 // reports whether none of them will come.
 func (p *pusher) offer(source tree.Source, condition *tree.Expr) (exact bool) {
+	if p.work += condition.Size + 1; p.work > maxWork {
+		return false
+	}
 	switch s := source.(type) {
 	case *tree.Table:
 		t := translation{filter: hint(s, condition)}
 		if s.Relation.Scannable {
-			t = translator{s, p.evaluate}.condition(condition, false)
+			t = translator{s, p.value}.condition(condition, false)
 		}
 		s.Request.Filter = allOf(s.Request.Filter, t.filter)
 		return t.exact
@@ -66,7 +66,7 @@ func (p *pusher) offerToQuery(q *tree.Query, columns []*tree.Column, condition *
 		}
 		return &output
 	})
-	return restated.Size <= maxOffered && p.offer(q.From, restated)
+	return p.offer(q.From, restated)
 }
 
 // offerJoinConditions filters the sides whose rows count only if they find a partner.

@@ -12,6 +12,22 @@ type pusher struct {
 	// evaluate computes an expression that has no traits.
 	evaluate func(*tree.Expr) (any, error)
 	done     map[*tree.Query]bool
+	// These count towards maxWork and maxEvaluations.
+	work, evaluations int
+}
+
+// value returns the value of an expression that is the same for every row. One that fails is left
+// to fail when a row reaches it.
+func (p *pusher) value(e *tree.Expr) (value any, ok bool) {
+	if e.Op == tree.Constant {
+		return e.Value, true
+	}
+	if e.Traits != 0 || p.evaluations == maxEvaluations {
+		return nil, false
+	}
+	p.evaluations++
+	value, err := p.evaluate(e)
+	return value, err == nil
 }
 
 // Apply fills in the request of each table, marks the columns that are used, and takes from the

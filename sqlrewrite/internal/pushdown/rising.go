@@ -14,9 +14,6 @@ import (
 // falls as its column rises. So it holds for a range of the column, whose ends a binary search
 // finds, whatever the function is.
 
-// maxSearches bounds the items of an IN list for which such ranges are sought.
-const maxSearches = 100
-
 // domain is where the search looks. A function that depends on a time zone falls a little when the
 // clocks go back, though never for longer than slack.
 type domain struct{ first, last, slack int64 }

@@ -1,6 +1,9 @@
 package pushdown
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -83,7 +86,7 @@ func (t translator) startingWith(subject *tree.Expr, before string, text *tree.E
 	return translation{}
 }
 
-// text translates a search, a pattern operator, starts_with, or 'text' = ANY (column).
+// text translates a search, a pattern operator, starts_with, @>, or 'text' = ANY (column).
 func (t translator) text(e *tree.Expr) translation {
 	switch {
 	case e.Op == tree.Matches && e.Name == "~~" && e.Args[0].Is("lower"):
@@ -92,11 +95,33 @@ func (t translator) text(e *tree.Expr) translation {
 		return t.matching(e.Args[0], e.Pattern, nil)
 	case e.Is("starts_with"), e.Is("^@"):
 		return t.startingWith(e.Args[0], "", e.Args[1])
+	case e.Is("@>") && e.Args[0].Type.Kind == schema.JSON && e.Args[1].Op == tree.Constant && !e.Args[1].IsNull():
+		var wanted any
+		if target, ok := t.target(e.Args[0]); ok && json.Unmarshal([]byte(e.Args[1].Value.(string)), &wanted) == nil {
+			return translation{filter: containing(target, wanted)}
+		}
 	case e.Is(tree.Member) && e.Args[0].Op == tree.Constant && e.Args[0].Type.Kind == schema.String && !e.Args[0].IsNull():
 		pattern, err := match.Equal(e.Args[0].Value.(string))
 		return t.matching(e.Args[1], pattern, err)
 	}
 	return translation{}
+}
+
+// containing returns what follows if a value contains another: it has the strings in its objects,
+// under the same keys.
+func containing(target scan.Text, wanted any) (filter scan.Filter) {
+	object, _ := wanted.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		inner := scan.Text{Column: target.Column, Path: append(slices.Clip(target.Path), key), AsText: true}
+		text, isText := object[key].(string)
+		if !isText {
+			filter = allOf(filter, containing(inner, object[key]))
+		} else if pattern, err := match.Equal(text); err == nil {
+			inner.Pattern = pattern
+			filter = allOf(filter, inner)
+		}
+	}
+	return filter
 }
 
 // position translates the comparisons of strpos that ask whether a text occurs, or comes first.

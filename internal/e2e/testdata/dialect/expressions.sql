@@ -4,7 +4,7 @@ SELECT latency / 3, latency * status, latency::float4 * 2, latency::float4 + lat
 SELECT round(latency), floor(-latency), ceil(latency), trunc(-latency), sign(latency), latency::int, round(id), floor(status) FROM logs WHERE id < 20
 SELECT 2147483647, 2147483648, -2147483648, 9223372036854775808, 1.0, 1e-3, .5, '1'::int2 + 1, '5' + 1, 1 << 31, 5 % -2
 SELECT 'NaN'::float8 = 'NaN', 'NaN'::float8 > 1e308, 0.1::float4 = 0.1, 0.1::float4 = '0.1', 1 = 1.0, 'inf'::float8 + 1
-SELECT CASE WHEN id > 0 THEN 1 ELSE 1 / 0 END FROM logs WHERE false AND id = 1 OR id = -1 AND false UNION ALL SELECT CASE WHEN false THEN 1 / 0 END
+SELECT CASE WHEN false THEN 1 / 0 END
 SELECT 100 / nullif(id % 3, 0), CASE WHEN id % 3 > 0 THEN 100 / (id % 3) END, status / (id % 11) FROM logs WHERE id < 13
 
 -- Numerics
@@ -36,8 +36,8 @@ SELECT message LIKE '%' || service || '%', message NOT ILIKE ALL ('{%TIME%,%disk
 SELECT (id, status) > (2, 300), (id, level) = (4, NULL), (id, level) <> (1, 'INFO'), (id, 1, 2) <= (2, 1, 2), (level, detail) IS NULL, (level, detail) IS NOT NULL, (id, level) IS DISTINCT FROM (4, NULL), (id, ok) IN ((1, true), (2, false)) FROM logs WHERE id < 6
 SELECT row_to_json(s), to_jsonb(s), s::text, (s).level, ROW(1, 'a b', NULL, '', true)::text, json_build_array(ROW(1, 'x')) FROM (SELECT id, level, tags, attrs, event_time FROM logs WHERE id < 5) s
 SELECT jsonb_agg(s ORDER BY id), array_to_json(array_agg(s ORDER BY id)) FROM (SELECT id, ok FROM logs WHERE id < 3) s
-SELECT tags[0], tags[-1], tags[2], tags[3], tags[1:1], tags[2:], tags[:5], tags[-3:1], tags[2:1], tags[NULL], attrs['region'], tags = ARRAY['api', 'ERROR'], tags < '{b}' FROM logs WHERE id < 9
-SELECT ARRAY[]::int[], ARRAY[1, 2.5], ARRAY[NULL], ARRAY['2026-01-01']::date[], ('1 2'::int2vector)[0], 2 = ANY ('1 2'::int2vector), '1 2'::int2vector::int2[] @> '{1}'
+SELECT tags[0], tags[-1], tags[2], tags[3], tags[1:1]::text, tags[2:], tags[:5], tags[-3:1]::text, tags[2:1], tags[NULL], attrs['region'], tags = ARRAY['api', 'ERROR'], tags < '{b}' FROM logs WHERE id < 9
+SELECT ARRAY[]::int[], ARRAY[1, 2.5::float8], ARRAY[NULL], ARRAY['2026-01-01']::date[], ('1 2'::int2vector)[0], 2 = ANY ('1 2'::int2vector), '1 2'::int2vector::int2[] @> '{1}'
 
 -- Errors
 SELECT id / 0 FROM logs

@@ -82,7 +82,8 @@ SELECT upper(level) || '!', status / 100 + 1 FROM logs GROUP BY upper(level), st
 SELECT to_char(event_time, 'Dy'), message ~ 'db', count(*) FROM logs GROUP BY to_char(event_time, 'Dy'), message ~ 'db'
 SELECT 'all', 1, count(*) FROM logs GROUP BY 1, 2
 SELECT level::varchar, count(*) FROM logs GROUP BY level
-SELECT service FROM logs GROUP BY service ORDER BY sum(latency) DESC
+SELECT service FROM logs GROUP BY service ORDER BY sum(id) DESC
+SELECT c.relname, count(*) FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid WHERE relname = 'logs' AND attnum > 0 GROUP BY c.oid
 SELECT 1 FROM logs HAVING true
 SELECT count(*) FROM logs HAVING false
 SELECT 1 FROM (SELECT max(id) FROM logs) s

@@ -1,0 +1,12 @@
+package pushdown
+
+// Past these limits a condition stays in the query, which is slower and gives the same answer.
+const (
+	// maxWork bounds the parts of conditions that are offered, each once for every source that it
+	// passes. A condition grows as it takes in the outputs of subqueries.
+	maxWork = 16 << 20
+	// maxEvaluations bounds the constants for which DuckDB is asked, at about a millisecond each.
+	maxEvaluations = 64
+	// maxSearches bounds the items of an IN list that each become a pattern or a range.
+	maxSearches = 100
+)
