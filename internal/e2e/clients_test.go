@@ -15,7 +15,7 @@ import (
 )
 
 // Each program in testdata/clients drives one client and prints what it sees. Its .out file is
-// what it prints against PostgreSQL 15, except where psql shows the index, roles and databases.
+// what it prints against PostgreSQL 15, except where psql lists the server's objects.
 
 func clientFile(name string) string { return filepath.Join("testdata", "clients", name) }
 

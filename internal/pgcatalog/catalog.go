@@ -41,6 +41,8 @@ func (c *Catalog) store() *catalog.Catalog { return c.source.Store() }
 type Relation struct {
 	OID    uint32
 	Fields []schema.Field
+	// Hidden counts the last Fields, which * leaves out.
+	Hidden int
 	// View is a SELECT in PostgreSQL's dialect, with a column for each field.
 	View string
 	// Open returns the request's columns. Its filter only saves work, and need not be applied.
@@ -54,13 +56,20 @@ func (c *Catalog) Relation(schemaName, name string) (*Relation, bool) {
 		return nil, false
 	}
 	r := &Relation{OID: uint32(found.oid), Fields: found.fields, View: found.view}
+	if found.kind == kindTable {
+		r.Fields, r.Hidden = slices.Concat(r.Fields, systemColumns), len(systemColumns)
+	}
 	if r.View == "" {
 		r.Open = func(ctx context.Context, request scan.Request) (schema.Rows, error) {
-			return (&reading{Catalog: c, ctx: ctx, fields: found.fields, request: request}).open(generators[name])
+			return (&reading{Catalog: c, ctx: ctx, oid: found.oid, fields: r.Fields, request: request}).open(generators[name])
 		}
 	}
 	return r, true
 }
+
+// systemColumns are those of PostgreSQL's that clients read from its catalog. No transaction
+// wrote a row, so xmin is 0.
+var systemColumns = []schema.Field{{Name: "tableoid", Type: typeNamed("oid")}, {Name: "xmin", Type: typeNamed("xid"), NotNull: true}}
 
 // row holds values by column name. A column that is left out is NULL or, if it cannot be, zero.
 type row map[string]any
@@ -72,6 +81,7 @@ var generators = map[string]func(*reading) error{}
 type reading struct {
 	*Catalog
 	ctx     context.Context
+	oid     int64
 	fields  []schema.Field
 	request scan.Request
 	batch   *schema.Batch
@@ -101,7 +111,9 @@ func (r *reading) add(values row) {
 	for i, place := range r.request.Columns {
 		field := &r.fields[place]
 		value := values[field.Name]
-		if number, ok := value.(int); ok {
+		if field.Name == "tableoid" {
+			value = r.oid
+		} else if number, ok := value.(int); ok {
 			value = int64(number)
 		} else if value == nil && field.NotNull {
 			value = zeroValues[field.Type.Kind]

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
 const internalLanguageOID = int64(12)
@@ -27,6 +28,16 @@ type routine struct {
 
 func (r *routine) isOperator() bool { return r.Name[0] != '_' && !unicode.IsLetter(rune(r.Name[0])) }
 
+// searchFunctions are part of the planner and not of pgfunc. Each shows in its simplest form.
+var searchFunctions = func() (all []*pgfunc.Function) {
+	for _, name := range []string{"search", "isearch", "search_substring", "search_word"} {
+		all = append(all, &pgfunc.Function{
+			Name: name, Args: []schema.Type{pgfunc.Any, pgfunc.Text}, ArgNames: []string{"target", "pattern"}, Returns: pgfunc.Bool,
+		})
+	}
+	return all
+}()
+
 type routines struct {
 	all    []*routine
 	byOID  map[int64]*routine
@@ -38,7 +49,7 @@ type routines struct {
 func (c *Catalog) routines(ctx context.Context) *routines {
 	list, _ := c.routineList.get(ctx, func(context.Context) (*routines, error) {
 		l := &routines{byOID: make(map[int64]*routine), byName: make(map[string][]*routine)}
-		for _, f := range pgfunc.All() {
+		for _, f := range slices.Concat(pgfunc.All(), searchFunctions) {
 			l.add(c, SystemSchema, f)
 		}
 		for _, name := range slices.Sorted(maps.Keys(functions)) {

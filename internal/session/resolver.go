@@ -38,7 +38,8 @@ func (x *execution) systemRelation(in, name string) *sqlrewrite.Relation {
 		return x.ownView(name)
 	}
 	if found, ok := x.system.Relation(in, name); ok {
-		return &sqlrewrite.Relation{Schema: in, Name: name, OID: found.OID, Fields: found.Fields, View: found.View, Open: found.Open}
+		return &sqlrewrite.Relation{Schema: in, Name: name, OID: found.OID, Fields: found.Fields, Hidden: found.Hidden,
+			View: found.View, Open: found.Open}
 	}
 	return nil
 }

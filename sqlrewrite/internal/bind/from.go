@@ -127,9 +127,10 @@ func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.Source, *item) {
 	}
 	it := itemOf(name.Relname, tree.ColumnsOf(source))
 	it.namespace = cmp.Or(relation.Schema, name.Schemaname)
-	for i := len(relation.Fields); i < len(it.columns); i++ {
+	shown := relation.Fields[:len(relation.Fields)-relation.Hidden]
+	for i := len(shown); i < len(it.columns); i++ {
 		it.columns[i].hidden = true
-		if slices.ContainsFunc(relation.Fields, func(f schema.Field) bool { return f.Name == it.columns[i].name }) {
+		if slices.ContainsFunc(shown, func(f schema.Field) bool { return f.Name == it.columns[i].name }) {
 			it.columns[i].name = ""
 		}
 	}

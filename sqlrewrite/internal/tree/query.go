@@ -194,6 +194,8 @@ type Relation struct {
 	Schema, Name string
 	OID          uint32
 	Fields       []schema.Field
+	// Hidden counts the last Fields, which * leaves out.
+	Hidden int
 	// View, if set, is PostgreSQL SQL that stands in the relation's place.
 	View string
 	// Scannable says that Open applies a request's filter, order and limit, as a lake table does.

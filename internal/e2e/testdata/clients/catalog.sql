@@ -16,6 +16,7 @@ SELECT schemaname, tablename, indexname FROM pg_indexes WHERE schemaname = 'publ
 SELECT relname, relkind, relnatts, relhasindex, relpersistence, relreplident, relacl FROM pg_class WHERE relnamespace = 'public'::regnamespace ORDER BY 1
 SELECT attname, atttypid::regtype, attlen, attnum, attndims, atttypmod, attbyval, attalign, attstorage, attnotnull, attcollation FROM pg_attribute WHERE attrelid = 'logs'::regclass AND attnum > 0 ORDER BY attnum
 SELECT indexrelid::regclass, indrelid::regclass, indnatts, indkey, indkey[0], indisunique, indisvalid FROM pg_index WHERE indrelid = 'logs'::regclass
+SELECT tableoid::regclass, xmin IS NOT NULL, * FROM pg_tablespace WHERE spcname = 'pg_default' AND spcowner = 10
 SELECT relid::regclass, indexrelname FROM pg_stat_user_indexes
 SELECT oid, typname, typinput, typreceive, typelem::regtype FROM pg_type WHERE typname IN ('int4', '_int4', 'jsonb', 'name') ORDER BY 1
 SELECT datname, pg_encoding_to_char(encoding), datistemplate, datallowconn FROM pg_database WHERE datname = current_database()

@@ -8,7 +8,7 @@ SET TimeZone = 'UTC';
 \du
 \l
 \dp
-\df quote_ident
+\df isearch
 \d log_idx
 \pset format unaligned
 \pset tuples_only on
