@@ -19,8 +19,10 @@ import (
 // Create makes a managed Delta table in the lake. The intent is recorded first, so that after a
 // crash the table either is managed or does not exist.
 func (w *Warehouse) Create(ctx context.Context, n Name, d delta.Definition) (*Table, error) {
-	w.defining.Lock()
-	defer w.defining.Unlock()
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer w.defining.Release(1)
 	if err := w.checkFree(ctx, n); err != nil {
 		return nil, err
 	}
@@ -115,8 +117,10 @@ func (w *Warehouse) register(ctx context.Context, n Name, format, location strin
 	if err != nil {
 		return nil, err
 	}
-	w.defining.Lock()
-	defer w.defining.Unlock()
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer w.defining.Release(1)
 	if err := w.checkFree(ctx, n); err != nil {
 		return nil, err
 	}

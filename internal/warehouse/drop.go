@@ -17,8 +17,10 @@ import (
 // Drop forgets a table with its indexes and grants, and deletes its files if it is managed. The
 // table is gone once the intent is recorded; a crash only delays the deletion.
 func (w *Warehouse) Drop(ctx context.Context, t *Table) error {
-	w.defining.Lock()
-	defer w.defining.Unlock()
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer w.defining.Release(1)
 	record, recorded := w.catalog.Tables.Get(t.Schema, t.Table)
 	switch {
 	case t.Origin == RESTCatalog:
@@ -70,8 +72,10 @@ func (w *Warehouse) isReplaced(ctx context.Context, t *Table, id string) (bool, 
 // Recover finishes the creations and deletions that a crash or a failure cut short. Until then,
 // such tables are seen as they will be after it.
 func (w *Warehouse) Recover(ctx context.Context) (err error) {
-	w.defining.Lock()
-	defer w.defining.Unlock()
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer w.defining.Release(1)
 	for _, record := range w.catalog.Tables.All() {
 		err = errors.Join(err, w.finish(ctx, record))
 	}

@@ -84,8 +84,10 @@ func (w *Warehouse) CreateSchema(ctx context.Context, name string) error {
 	} else if isReserved(name) {
 		return pgerr.New(pgerrcode.ReservedName, `unacceptable schema name "%s"`, name).WithDetail("The name is reserved for the system.")
 	}
-	w.defining.Lock()
-	defer w.defining.Unlock()
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer w.defining.Release(1)
 	if _, err := w.FindSchema(ctx, name, false); err == nil {
 		return pgerr.New(pgerrcode.DuplicateSchema, `schema "%s" already exists`, name)
 	} else if pgerr.Code(err) != pgerrcode.InvalidSchemaName {
@@ -119,8 +121,10 @@ func (w *Warehouse) DropSchema(ctx context.Context, name string) error {
 	if name == DefaultSchema {
 		return pgerr.New(pgerrcode.DependentObjectsStillExist, "cannot drop schema public because it is the lake's own folder")
 	}
-	w.defining.Lock()
-	defer w.defining.Unlock()
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer w.defining.Release(1)
 	if _, err := w.FindSchema(ctx, name, false); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgerrcode"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
@@ -51,7 +52,7 @@ type Warehouse struct {
 	logger  *slog.Logger
 
 	// defining makes statements that create and drop take turns.
-	defining sync.Mutex
+	defining *semaphore.Weighted
 
 	mutex   sync.RWMutex
 	known   map[Name]*Table
@@ -86,7 +87,7 @@ type alias struct {
 func New(c Config) *Warehouse {
 	w := &Warehouse{
 		lake: canonical(c.Lake), store: c.Store, catalog: c.Catalog, footers: c.Footers, logger: cmp.Or(c.Logger, slog.Default()),
-		known: make(map[Name]*Table), aliases: make(map[lookup]alias),
+		defining: semaphore.NewWeighted(1), known: make(map[Name]*Table), aliases: make(map[lookup]alias),
 	}
 	for _, location := range append([]string{c.Lake}, c.AllowedLocations...) {
 		if root, err := store.Canonical(location); err == nil {

@@ -13,7 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -33,9 +33,22 @@ type Table struct {
 	footers *parquet.Cache
 	root    string
 
-	turn     *semaphore.Weighted // guards the rest
-	entries  map[listed]*entry
+	current atomic.Pointer[view]
+	// following is held to replace current.
+	following *semaphore.Weighted
+}
+
+// view is the folder at one time. It never changes.
+type view struct {
+	entries  map[listed]entry
 	snapshot *lake.Snapshot
+}
+
+func (v *view) describes(files []listed) bool {
+	return v.snapshot != nil && len(files) == len(v.entries) && !slices.ContainsFunc(files, func(file listed) bool {
+		_, known := v.entries[file]
+		return !known
+	})
 }
 
 // listed is a file as a listing shows it. Its path is relative to the table's folder.
@@ -51,87 +64,61 @@ type entry struct {
 	fields []schema.Field
 }
 
-// Open returns the table in a folder. It does no I/O.
+// Open returns the table in a folder, or in one file. It does no I/O.
 func Open(s store.Store, footers *parquet.Cache, location string) *Table {
-	return &Table{store: s, footers: footers, root: location, turn: semaphore.NewWeighted(1)}
+	t := &Table{store: s, footers: footers, root: location, following: semaphore.NewWeighted(1)}
+	t.current.Store(new(view))
+	return t
 }
 
 // Snapshot implements lake.Table.
 func (t *Table) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
-	if err := t.turn.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer t.turn.Release(1)
-
+	last := t.current.Load()
 	files, err := t.list(ctx)
 	if err != nil {
 		return nil, err
+	} else if last.describes(files) {
+		return last.snapshot, nil
 	}
-	isNew := func(file listed) bool { return t.entries[file] == nil }
-	if t.snapshot != nil && len(files) == len(t.entries) && !slices.ContainsFunc(files, isNew) {
-		return t.snapshot, nil
+	if err := t.following.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	entries, err := t.inspectAll(ctx, files)
+	defer t.following.Release(1)
+	if now := t.current.Load(); now != last { // it may be newer than our listing
+		if files, err = t.list(ctx); err != nil {
+			return nil, err
+		} else if last = now; last.describes(files) {
+			return last.snapshot, nil
+		}
+	}
+	return t.follow(ctx, last, files)
+}
+
+func (t *Table) follow(ctx context.Context, last *view, files []listed) (*lake.Snapshot, error) {
+	entries, err := t.inspectAll(ctx, last, files)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := t.snapshotOf(slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.file == nil }))
-	if err != nil {
+	next := &view{entries: make(map[listed]entry, len(entries))}
+	if next.snapshot, err = t.snapshotOf(slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.file == nil })); err != nil {
 		return nil, err
+	} else if last.snapshot != nil {
+		next.snapshot.Version = max(next.snapshot.Version, last.snapshot.Version+1)
 	}
-	t.snapshot, t.entries = snapshot, make(map[listed]*entry, len(entries))
 	for _, e := range entries {
-		t.entries[e.listed] = e
+		next.entries[e.listed] = *e
 	}
-	return snapshot, nil
+	t.current.Store(next)
+	return next.snapshot, nil
 }
 
-// isHidden is Spark's rule, which leaves out _SUCCESS, _temporary and checksum files.
-func isHidden(info store.Info) bool {
-	return strings.HasPrefix(info.Name, ".") || strings.HasSuffix(info.Name, "._COPYING_") ||
-		strings.HasPrefix(info.Name, "_") && (!info.IsFolder || !strings.Contains(info.Name, "="))
-}
-
-func (t *Table) list(ctx context.Context) (files []listed, err error) {
-	var found sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	var walk func(folder string, depth int) error
-	walk = func(folder string, depth int) (err error) {
-		defer pgerr.Recover(&err)
-		if depth > maxDepth {
-			return pgerr.New(pgerrcode.ProgramLimitExceeded, "%s has more than %d levels of folders", t.root, maxDepth)
-		}
-		infos, err := t.store.List(ctx, store.Join(t.root, folder))
-		for _, info := range slices.DeleteFunc(infos, isHidden) {
-			name := path.Join(folder, info.Name)
-			descend := func() error { return walk(name, depth+1) }
-			if !info.IsFolder {
-				found.Lock()
-				files = append(files, listed{name, info.Size, info.Modified.UnixNano()})
-				found.Unlock()
-			} else if err = ctx.Err(); err == nil && !group.TryGo(descend) {
-				err = descend()
-			}
-			if err != nil {
-				break
-			}
-		}
-		return err
-	}
-	group.Go(func() error { return walk("", 0) })
-	err = group.Wait()
-	slices.SortFunc(files, func(a, b listed) int { return strings.Compare(a.path, b.path) })
-	return files, err
-}
-
-func (t *Table) inspectAll(ctx context.Context, files []listed) ([]*entry, error) {
+func (t *Table) inspectAll(ctx context.Context, last *view, files []listed) ([]*entry, error) {
 	entries := make([]*entry, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for i, file := range files {
-		if entries[i] = t.entries[file]; entries[i] == nil {
-			entries[i] = &entry{listed: file}
+		e, known := last.entries[file]
+		if e.listed, entries[i] = file, &e; !known {
 			group.Go(func() error { return t.inspect(ctx, entries[i]) })
 		}
 	}
@@ -143,7 +130,7 @@ func (t *Table) inspect(ctx context.Context, e *entry) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	location := store.Join(t.root, e.path)
+	location := strings.TrimSuffix(store.Join(t.root, e.path), "/")
 	if ok, err := t.isParquet(ctx, location, e.size); !ok {
 		return err
 	}
@@ -180,9 +167,6 @@ func (t *Table) snapshotOf(entries []*entry) (*lake.Snapshot, error) {
 	}
 	// The version is the time of the newest file, so that it means the same after a restart.
 	snapshot := &lake.Snapshot{TableID: "parquet:" + t.root, Location: t.root, Store: t.store}
-	if t.snapshot != nil {
-		snapshot.Version = t.snapshot.Version + 1
-	}
 	for _, e := range entries {
 		var err error
 		if snapshot.Fields, err = mergeFields(snapshot.Fields, e.fields); err != nil {

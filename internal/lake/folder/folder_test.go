@@ -56,6 +56,14 @@ func TestFollowsTheFolder(t *testing.T) {
 	require.Equal(t, [][]any{{"rewritten"}}, laketest.Rows(t, table))
 }
 
+func TestOneFile(t *testing.T) {
+	table, put := newTable(t)
+	put("spark.parquet/a.parquet", line(t, "a"))
+	put("spark.parquet/b.parquet", line(t, "b"))
+	require.Len(t, laketest.Rows(t, Open(table.store, table.footers, table.root+"/spark.parquet")), 2)
+	require.Equal(t, [][]any{{"b"}}, laketest.Rows(t, Open(table.store, table.footers, table.root+"/spark.parquet/b.parquet")))
+}
+
 func TestPartitions(t *testing.T) {
 	table, put := newTable(t)
 	put("day=1970-01-02/hour=07/_app=a%2Fb+c/1.parquet", line(t, "one"))

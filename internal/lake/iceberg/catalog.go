@@ -52,7 +52,7 @@ func NewCatalog(c CatalogConfig) *Catalog {
 }
 
 func (c *Catalog) loadRoutes(ctx context.Context) (routes, error) {
-	return c.routes.get(func() (routes, error) {
+	return c.routes.get(ctx, func() (routes, error) {
 		var settings struct{ Defaults, Overrides map[string]string }
 		query := url.Values{}
 		if c.config.Warehouse != "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -19,29 +18,6 @@ import (
 
 // vectorFrame is the length and the checksum around a deletion vector, which is framed as Delta's.
 const vectorFrame = 8
-
-// lazy is a value that is loaded when it is first needed. A failure is not kept.
-type lazy[T any] struct {
-	mutex  sync.Mutex
-	value  T
-	loaded bool
-}
-
-func (z *lazy[T]) get(load func() (T, error)) (_ T, err error) {
-	z.mutex.Lock()
-	defer z.mutex.Unlock()
-	if !z.loaded {
-		z.value, err = load()
-		z.loaded = err == nil
-	}
-	return z.value, err
-}
-
-func (z *lazy[T]) clear() {
-	z.mutex.Lock()
-	defer z.mutex.Unlock()
-	z.value, z.loaded = *new(T), false
-}
 
 // deletes resolves every kind of delete to positions in one data file. It implements lake.Deletes.
 type deletes struct {
@@ -58,7 +34,7 @@ type deleteContent struct {
 }
 
 func (d *deletes) Positions(ctx context.Context) (*roaring64.Bitmap, error) {
-	return d.positions.get(func() (*roaring64.Bitmap, error) { return d.resolve(ctx) })
+	return d.positions.get(ctx, func() (*roaring64.Bitmap, error) { return d.resolve(ctx) })
 }
 
 // comparison is the equality deletes that compare the same columns, which are read once for all.
@@ -70,8 +46,8 @@ type comparison struct {
 func (d *deletes) resolve(ctx context.Context) (*roaring64.Bitmap, error) {
 	deleted, comparisons := roaring64.New(), make(map[string]comparison)
 	for _, file := range slices.Concat(d.set[:]...) {
-		content, err := file.content.get(func() (*deleteContent, error) {
-			time.AfterFunc(deleteFileLifetime, file.content.clear)
+		content, err := file.content.get(ctx, func() (*deleteContent, error) {
+			defer time.AfterFunc(deleteFileLifetime, file.content.clear)
 			return d.layout.readDeletes(ctx, file)
 		})
 		if err != nil {
