@@ -37,6 +37,7 @@ Every flag can also be given as a variable: --memory-limit as PGSEARCH_MEMORY_LI
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error { return readVariables(command.Flags()) },
 	}
 	root.AddCommand(
+		newDemoCommand(),
 		newServeCommand(),
 		newLoadCommand(),
 		newIndexCommand(),
