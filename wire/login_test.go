@@ -69,7 +69,7 @@ func TestTLS(t *testing.T) {
 		require.NoError(t, conn.Exec(t.Context(), "rows 3").Close())
 	}
 	_, err = s.dial(t, "ann:secret", "sslmode=disable")
-	requireCode(t, pgerrcode.InvalidAuthorizationSpecification, err)
+	_ = requireCode(t, pgerrcode.InvalidAuthorizationSpecification, err)
 	require.Equal(t, "FATAL:08P01", s.transcript(t, encode(t, &pgproto3.SSLRequest{}, startup)), "plain text behind the request")
 }
 

@@ -16,7 +16,7 @@ func TestCancelIsServedAtTheConnectionLimit(t *testing.T) {
 	s := startStub(t, wire.Config{MaxConnections: 1}, nil)
 	conn := s.connect(t)
 	_, err := s.dial(t, "ann", "sslmode=disable")
-	requireCode(t, pgerrcode.TooManyConnections, err)
+	_ = requireCode(t, pgerrcode.TooManyConnections, err)
 	for range 300 { // more than may wait to log in
 		defer s.socket(t).Close()
 	}

@@ -12,10 +12,9 @@ import (
 
 func init() {
 	generators["pg_stat_activity"] = (*reading).activity
-	generators["pg_stat_database"] = func(r *reading) error {
+	generators["pg_stat_database"] = infallible(func(r *reading) {
 		r.add(row{"datid": r.databaseOID(), "datname": r.source.Identity().Database, "numbackends": len(r.source.Activity())})
-		return nil
-	}
+	})
 	define("pg_cancel_backend(int4) bool", signal(false)).Volatile = true
 	define("pg_terminate_backend(int4) bool", signal(true)).Volatile = true
 	define("pg_terminate_backend(int4, int8) bool", signal(true)).Volatile = true

@@ -144,14 +144,20 @@ func (r *reading) excludes(filter scan.Filter, column string, value int64) bool 
 	return false
 }
 
+func infallible(generate func(*reading)) func(*reading) error {
+	return func(r *reading) error {
+		generate(r)
+		return nil
+	}
+}
+
 // fixed returns the generator of rows that never change.
 func fixed(rows ...row) func(*reading) error {
-	return func(r *reading) error {
+	return infallible(func(r *reading) {
 		for _, values := range rows {
 			r.add(values)
 		}
-		return nil
-	}
+	})
 }
 
 type lazy[T any] struct {

@@ -10,13 +10,12 @@ func init() {
 	generators["pg_class"] = (*reading).classes
 	generators["pg_attribute"] = (*reading).attributes
 	generators["pg_stat_all_tables"] = (*reading).tableStatistics
-	generators["pg_am"] = func(r *reading) error {
+	generators["pg_am"] = infallible(func(r *reading) {
 		for _, method := range []string{"heap", "delta", "iceberg", "parquet"} {
 			r.add(row{"oid": r.methodOID(method), "amname": method, "amtype": "t"})
 		}
 		r.add(row{"oid": r.methodOID(indexMethod), "amname": indexMethod, "amtype": "i"})
-		return nil
-	}
+	})
 }
 
 // methodOID numbers access methods: a table's format, or the search index.

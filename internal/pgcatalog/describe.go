@@ -1,13 +1,14 @@
 package pgcatalog
 
+import "strings"
+
 const publicComment = "standard public schema"
 
 func init() {
-	generators["pg_description"] = func(r *reading) error {
+	generators["pg_description"] = infallible(func(r *reading) {
 		namespaces := system().byName[qualifiedName{SystemSchema, "pg_namespace"}]
 		r.add(row{"objoid": publicSchemaOID, "classoid": namespaces.oid, "description": publicComment})
-		return nil
-	}
+	})
 	define("obj_description(oid) text", objectDescription)
 	define("obj_description(oid, name) text", objectDescription)
 	viewDefinition := func(c call, args []any) (any, error) {
@@ -20,6 +21,7 @@ func init() {
 	for _, arguments := range []string{"oid", "oid, bool", "oid, int4", "text", "text, bool"} {
 		define("pg_get_viewdef("+arguments+") text", viewDefinition)
 	}
+	define("pg_options_to_table(_text) record", optionRows).returnsRows("option_name:text option_value:text")
 
 	// These describe things that pgsearch does not have, so no OID names one.
 	defineConstant(nil,
@@ -33,13 +35,13 @@ func init() {
 		"pg_get_serial_sequence(text, text) text", "pg_sequence_last_value(regclass) int8",
 		"pg_get_statisticsobjdef(oid) text", "pg_get_statisticsobjdef_columns(oid) text", "pg_statistics_obj_is_visible(oid) bool",
 		"pg_relation_filepath(regclass) text", "pg_relation_filenode(regclass) oid", "pg_stat_get_numscans(oid) int8",
-		"pg_conversion_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool",
+		"pg_conversion_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool",
 		"pg_ts_dict_is_visible(oid) bool", "pg_ts_parser_is_visible(oid) bool", "pg_ts_template_is_visible(oid) bool")
 	defineConstant(false,
 		"pg_relation_is_publishable(regclass) bool", "row_security_active(oid) bool", "pg_is_other_temp_schema(oid) bool",
 		"pg_indexam_has_property(oid, text) bool", "pg_index_has_property(regclass, text) bool",
 		"pg_index_column_has_property(regclass, int4, text) bool")
-	defineConstant(true, "pg_collation_is_visible(oid) bool", "pg_opclass_is_visible(oid) bool")
+	defineConstant(true, "pg_collation_is_visible(oid) bool", "pg_opclass_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool")
 	defineConstant("", "pg_tablespace_location(oid) text")
 	defineConstant(int64(0), "pg_my_temp_schema() oid")
 	noRows := func(call, []any) (any, error) { return []any{}, nil }
@@ -61,4 +63,17 @@ func objectDescription(c call, args []any) (any, error) {
 		return "cannot be read: " + err.Error(), nil
 	}
 	return nil, nil
+}
+
+func optionRows(_ call, args []any) (any, error) {
+	rows := []any{}
+	for _, option := range args[0].([]any) {
+		text, _ := option.(string)
+		if name, value, valued := strings.Cut(text, "="); valued {
+			rows = append(rows, []any{name, value})
+		} else {
+			rows = append(rows, []any{option, nil})
+		}
+	}
+	return rows, nil
 }

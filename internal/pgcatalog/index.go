@@ -16,13 +16,19 @@ const indexMethod = "search"
 
 func init() {
 	generators["pg_index"] = (*reading).indexRows
-	generators["pg_opclass"] = func(r *reading) error {
+	generators["pg_opclass"] = infallible(func(r *reading) {
 		r.add(row{
 			"oid": r.operatorClassOID(), "opcmethod": r.methodOID(indexMethod), "opcname": "search_ops",
 			"opcnamespace": systemSchemaOID, "opcowner": ownerOID, "opcintype": int64(pgfunc.AnyElement.Alias), "opcdefault": true,
+			"opcfamily": r.operatorClassOID(),
 		})
-		return nil
-	}
+	})
+	generators["pg_opfamily"] = infallible(func(r *reading) {
+		r.add(row{
+			"oid": r.operatorClassOID(), "opfmethod": r.methodOID(indexMethod), "opfname": "search_ops",
+			"opfnamespace": systemSchemaOID, "opfowner": ownerOID,
+		})
+	})
 	define("pg_get_indexdef(oid) text", indexDefinition)
 	define("pg_get_indexdef(oid, int4, bool) text", indexDefinition)
 }
@@ -82,7 +88,7 @@ func indexDefinition(c call, args []any) (any, error) {
 	for _, column := range o.index.Columns {
 		columns = append(columns, pgfunc.QuoteIdentifier(column.Name))
 	}
-	table := o.indexed.qualifiedName.String()
+	table := o.indexed.String()
 	if len(args) > 1 {
 		if number := args[1].(int64); number > int64(len(columns)) || number < 0 {
 			return "", nil

@@ -30,14 +30,13 @@ func init() {
 		return err
 	}
 	// Every database name leads to the same lake, so only the one in use is listed.
-	generators["pg_database"] = func(r *reading) error {
+	generators["pg_database"] = infallible(func(r *reading) {
 		r.add(row{
 			"oid": r.databaseOID(), "datname": r.source.Identity().Database, "datdba": ownerOID, "encoding": utf8Encoding,
 			"datlocprovider": "c", "datallowconn": true, "datconnlimit": -1, "dattablespace": tablespaceOID,
 			"datcollate": "C.UTF-8", "datctype": "C.UTF-8",
 		})
-		return nil
-	}
+	})
 	generators["pg_tablespace"] = fixed(row{"oid": tablespaceOID, "spcname": "pg_default", "spcowner": ownerOID})
 
 	define("current_schema() name", func(c call, _ []any) (any, error) {

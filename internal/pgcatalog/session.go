@@ -47,13 +47,12 @@ func init() {
 	setConfig := define("set_config(text, text, bool) text", setConfig)
 	setConfig.Volatile, setConfig.SeesNulls = true, true
 
-	generators["pg_timezone_names"] = func(r *reading) error {
+	generators["pg_timezone_names"] = infallible(func(r *reading) {
 		for _, zone := range timeZones() {
 			values := zone.([]any)
 			r.add(row{"name": values[0], "abbrev": values[1], "utc_offset": values[2], "is_dst": values[3]})
 		}
-		return nil
-	}
+	})
 	define("pg_timezone_names() record", func(call, []any) (any, error) { return timeZones(), nil }).
 		returnsRows("name:text abbrev:text utc_offset:interval is_dst:bool")
 }

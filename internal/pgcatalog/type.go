@@ -110,7 +110,7 @@ func arrayOf(element *pgType) *pgType {
 var typeFunctions = map[string]string{"typinput": "in", "typoutput": "out", "typreceive": "recv", "typsend": "send"}
 
 func init() {
-	generators["pg_type"] = func(r *reading) error {
+	generators["pg_type"] = infallible(func(r *reading) {
 		for _, t := range types().all {
 			values := row{
 				"oid": t.oid, "typname": t.name, "typnamespace": systemSchemaOID, "typowner": ownerOID, "typlen": t.size,
@@ -125,8 +125,7 @@ func init() {
 			}
 			r.add(values)
 		}
-		return nil
-	}
+	})
 	collation := func(oid int64, name, provider string, locale any) row {
 		return row{
 			"oid": oid, "collname": name, "collnamespace": systemSchemaOID, "collowner": ownerOID, "collprovider": provider,
