@@ -103,6 +103,8 @@ var knownErrors = []knownError{
 	known(`^(Conversion|Out of Range) Error.*(destination type|of|to) INT32\b`, pgerrcode.NumericValueOutOfRange, "integer out of range"),
 	known(`^(Conversion|Out of Range) Error.*(destination type|of|to) INT64\b`, pgerrcode.NumericValueOutOfRange, "bigint out of range"),
 	known(`^(Conversion|Out of Range|Decimal) Error`, pgerrcode.NumericValueOutOfRange, "value out of range"),
+	known(`^Invalid Input Error: Argument for ntile`, pgerrcode.InvalidArgumentForNtileFunction,
+		"argument of ntile must be greater than zero"),
 	known(`^Invalid Input Error: Malformed JSON`, pgerrcode.InvalidTextRepresentation, "invalid input syntax for type json"),
 }
 

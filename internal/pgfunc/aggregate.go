@@ -117,9 +117,12 @@ func registerOrderedSets() {
 	orderedSet := func(name string, returns schema.Type, args ...schema.Type) Function {
 		return Function{Name: name, Class: OrderedSet, SQL: name + "($1)", Returns: returns, Args: args, Specialize: checkFractions}
 	}
+	// DuckDB interpolates no intervals, so the planner passes their seconds.
+	ofSeconds := orderedSet("percentile_cont", Float8, Float8, Interval)
+	ofSeconds.Then = &Function{Returns: Interval, SQL: "make_timestamp(CAST($1 * 1e6 AS BIGINT)) - make_timestamp(0)"}
 	register(
+		ofSeconds,
 		orderedSet("percentile_cont", Float8, Float8, Float8),
-		orderedSet("percentile_cont", Interval, Float8, Interval),
 		orderedSet("percentile_cont", fractions, fractions, Float8),
 		orderedSet("percentile_disc", AnyElement, Float8, AnyElement),
 		orderedSet("percentile_disc", AnyArray, fractions, AnyElement),

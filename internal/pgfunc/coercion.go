@@ -132,6 +132,12 @@ func CoercionOf(from, to schema.Type) Coercion {
 		return Implicit
 	case from.Kind == schema.List && to.Kind == schema.List:
 		return CoercionOf(from.Element(), to.Element())
+	case toID == pgtype.InetOID && from.Kind == schema.String:
+		return Explicit
+	case toID == pgtype.InetOID:
+		return Impossible
+	case fromID == pgtype.InetOID && to.Kind == schema.String:
+		return Assignment
 	case from.Kind == schema.String && (to.Kind == schema.String || IsObjectName(to)):
 		return Implicit
 	case to.Kind == schema.String:

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pgsearch/pgsearch/internal/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/schema"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
@@ -32,6 +33,12 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	if f.Specialize != nil {
 		f, args, returns = b.specialize(f, args, returns)
 	}
+	switch last := args[max(len(args)-1, 0):]; {
+	case f.Name == "percentile_cont" && last[0].Type.Kind == schema.Interval:
+		last[0] = b.call("date_part", b.constant(pgfunc.Text, "epoch"), last[0])
+	case (f.Name == "min" || f.Name == "max") && tree.Sortable(last[0]) != last[0]:
+		b.check(noFunction(f.Name, arguments{values: args}, false))
+	}
 	call := &template{args: slices.Clone(args)}
 	function, inside, _ := strings.Cut(strings.TrimSuffix(f.SQL, ")"), "(")
 	if node.AggDistinct {
@@ -39,7 +46,11 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	}
 	call.WriteString(function + "(" + strings.ReplaceAll(inside, "$*", placeholders(1, len(args), ", ")))
 	if node.AggWithinGroup {
-		call.add(") WITHIN GROUP (ORDER BY ", args[len(args)-1])
+		key := args[len(args)-1]
+		if tree.Sortable(key) != key {
+			b.refuse("WITHIN GROUP on type " + key.Type.String())
+		}
+		call.add(") WITHIN GROUP (ORDER BY ", key)
 		call.WriteString(b.direction(node.AggOrder[0].GetSortBy()).Direction())
 	} else {
 		b.sortKeys(s, call, node.AggOrder)
@@ -55,15 +66,23 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 		b.over(s, call, node.Over)
 	}
 	b.at(node.Location)
-	b.checkAggregatePlace(s, e.Traits, call.args)
+	owner, column := s, (*tree.Column)(nil)
+	if node.Over == nil {
+		owner, column = ownerOf(s, call.args)
+	}
+	b.checkAggregatePlace(owner, e.Traits, call.args)
 	e.SQL, e.Args = call.String(), call.args
 	if len(args) == 1 && pgfunc.Is(e.Type, args[0].Type) {
 		e.Lake = args[0].Lake
 	}
-	if f.Then != nil {
-		return b.apply(f.Then, []*tree.Expr{tree.New(e)}, f.Then.Returns)
+	result := tree.New(e)
+	if owner != s {
+		result = &tree.Expr{Op: tree.Computed, Name: outerAggregate, Type: e.Type, Value: result, Column: column, Traits: tree.HasColumn}
 	}
-	return tree.New(e)
+	if f.Then != nil {
+		return b.apply(f.Then, []*tree.Expr{result}, f.Then.Returns)
+	}
+	return result
 }
 
 func (b *binder) checkAggregateForm(node *pg.FuncCall, f *pgfunc.Function) {
@@ -98,26 +117,38 @@ func (b *binder) checkAggregatePlace(s *scope, kind tree.Traits, args []*tree.Ex
 		b.fail(pgerrcode.GroupingError, "aggregate function calls cannot be nested")
 	case inside.Has(tree.HasWindow):
 		b.fail(pgerrcode.GroupingError, "aggregate function calls cannot contain window function calls")
-	case s.parent != nil && !inside.Has(tree.HasSubquery) && onlyOuterColumns(s, inside):
-		b.refuse("an aggregate of an outer query's columns")
 	}
 	s.aggregated = true
 }
 
-func onlyOuterColumns(s *scope, e *tree.Expr) bool {
+// outerAggregate names the place in a subquery of an aggregate that belongs to a query around it.
+// Its Value is the aggregate, and its Column one of that query's.
+const outerAggregate = "outer aggregate"
+
+// ownerOf returns the innermost query whose columns an aggregate reads, with one of those. That is
+// the query whose rows it gathers.
+func ownerOf(s *scope, args []*tree.Expr) (owner *scope, column *tree.Column) {
+	inside := tree.New(tree.Expr{Args: args})
+	if s.parent == nil || inside.Has(tree.HasSubquery) {
+		return s, nil
+	}
 	used := make(map[*tree.Column]bool)
-	e.Walk(func(e *tree.Expr) {
-		if e.Op == tree.Reference {
-			used[e.Column] = true
+	inside.Walk(func(e *tree.Expr) { used[e.Column] = e.Op == tree.Reference })
+	for owner = s; owner != nil; owner = owner.parent {
+		for _, it := range owner.items {
+			for _, candidate := range it.columns {
+				candidate.expr.Walk(func(e *tree.Expr) {
+					if used[e.Column] {
+						column = e.Column
+					}
+				})
+			}
 		}
-	})
-	own := false
-	for _, it := range s.items {
-		for _, column := range it.columns {
-			column.expr.Walk(func(e *tree.Expr) { own = own || used[e.Column] })
+		if column != nil {
+			return owner, column
 		}
 	}
-	return len(used) > 0 && !own
+	return s, nil
 }
 
 // sortKeys writes an ORDER BY, and returns its first key.

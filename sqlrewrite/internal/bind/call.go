@@ -27,6 +27,9 @@ func (b *binder) functionCall(s *scope, node *pg.FuncCall) *tree.Expr {
 	if node.AggDistinct && (name == "json_agg" || name == "jsonb_agg") { // values are sorted before they become text
 		return b.call("to_"+strings.TrimSuffix(name, "_agg"), b.aggregate(s, node, b.resolve("", "array_agg", given)))
 	}
+	if node.AggWithinGroup && (strings.HasSuffix(name, "rank") || name == "cume_dist") {
+		b.refuse(name + " with WITHIN GROUP")
+	}
 	chosen := b.resolve(namespace, name, given)
 	switch {
 	case chosen.Class != pgfunc.Scalar && chosen.Class != pgfunc.SetReturning:
@@ -37,8 +40,8 @@ func (b *binder) functionCall(s *scope, node *pg.FuncCall) *tree.Expr {
 		b.fail(pgerrcode.WrongObjectType, "%s is not an aggregate function", name)
 	case chosen.Class == pgfunc.SetReturning:
 		b.checkAllowed(s, tree.HasSet)
-		if slices.ContainsFunc(given.values, func(e *tree.Expr) bool { return e.Has(tree.HasSet) }) {
-			b.refuse("a set-returning function inside another")
+		if s.clause == inFromFunction && slices.ContainsFunc(given.values, func(e *tree.Expr) bool { return e.Has(tree.HasSet) }) {
+			b.fail(pgerrcode.FeatureNotSupported, "set-returning functions must appear at top level of FROM")
 		}
 	}
 	return b.invoke(chosen)

@@ -12,6 +12,8 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
+const inFromFunction = "functions in FROM"
+
 // fromCall is one function of an item of FROM.
 type fromCall struct {
 	name string
@@ -22,7 +24,7 @@ type fromCall struct {
 
 // functionItem binds functions in FROM as a lateral subquery that has them in its select list.
 func (b *binder) functionItem(s *scope, node *pg.RangeFunction) (tree.Source, *item) {
-	calls := b.fromCalls(s.enter("functions in FROM", tree.HasSet), node)
+	calls := b.fromCalls(s.enter(inFromFunction, tree.HasSet), node)
 	name := cmp.Or(node.Alias.GetAliasname(), calls[0].name)
 	rows := b.streamedSeries(calls, node.Ordinality)
 	if rows == nil {
@@ -84,7 +86,7 @@ func (b *binder) fromCalls(s *scope, node *pg.RangeFunction) (calls []fromCall) 
 
 // ownName returns the name that a function of one column gives it, as json_array_elements does, if any.
 func ownName(e *tree.Expr) string {
-	if len(e.Args) == 1 && e.Args[0].Is(unnestName) && e.Args[0].Type.Kind == schema.Struct {
+	if len(e.Args) == 1 && e.Args[0].Is(tree.Unnest) && e.Args[0].Type.Kind == schema.Struct {
 		return e.Args[0].Type.Fields[0].Name
 	}
 	return ""
@@ -112,7 +114,7 @@ func (b *binder) definedColumns(object *tree.Expr, definitions []*pg.Node) []nam
 // streamedSeries returns generate_series of constant integers as a source that needs no memory.
 func (b *binder) streamedSeries(calls []fromCall, ordinality bool) tree.Source {
 	rows := calls[0].expr
-	if len(calls) > 1 || ordinality || !rows.Is(unnestName) || !rows.Args[0].Is("generate_series") || !pgfunc.IsInteger(rows.Type) {
+	if len(calls) > 1 || ordinality || !rows.Is(tree.Unnest) || !rows.Args[0].Is("generate_series") || !pgfunc.IsInteger(rows.Type) {
 		return nil
 	}
 	var bounds []int64
@@ -142,7 +144,7 @@ func (b *binder) zipped(calls []fromCall, ordinality bool) tree.Source {
 			call.expr = unnest(computed(schema.ListOf(call.expr.Type), "[$1]", call.expr))
 		}
 		q.Outputs = append(q.Outputs, call.expr.Replace(func(e *tree.Expr) *tree.Expr {
-			if !e.Is(unnestName) {
+			if !e.Is(tree.Unnest) {
 				return nil
 			}
 			list := b.expose(lists, e.Args[0])
@@ -155,11 +157,9 @@ func (b *binder) zipped(calls []fromCall, ordinality bool) tree.Source {
 	return b.derived(q)
 }
 
-const unnestName = "each of"
-
 // unnest makes a row of each item of a list. Several in one select list advance together.
 func unnest(list *tree.Expr) *tree.Expr {
 	return tree.New(tree.Expr{
-		Op: tree.Computed, Name: unnestName, SQL: "unnest($1)", Lazy: true, Type: list.Type.Element(), Args: []*tree.Expr{list}, Traits: tree.HasSet,
+		Op: tree.Computed, Name: tree.Unnest, SQL: "unnest($1)", Lazy: true, Type: list.Type.Element(), Args: []*tree.Expr{list},
 	})
 }

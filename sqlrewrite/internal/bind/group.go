@@ -144,52 +144,6 @@ func (b *binder) splitGrouping(s *scope, q *tree.Query, having []*tree.Expr) {
 	q.From, q.Where, q.GroupBy, q.Sets = g.source, having, nil, nil
 }
 
-// expandSetKeys computes keys such as unnest(tags) in a subquery, since they multiply the rows.
-func (b *binder) expandSetKeys(q *tree.Query) {
-	if !q.OutputsHave(tree.HasSet) {
-		return
-	}
-	rows := &tree.Derived{Query: &tree.Query{From: q.From, Where: q.Where}}
-	own := tree.ColumnsOf(q.From)
-	var through func(e *tree.Expr) *tree.Expr
-	through = func(e *tree.Expr) *tree.Expr {
-		switch {
-		case e.Has(tree.HasSet), e.Op == tree.Reference && slices.Contains(own, e.Column):
-			return b.expose(rows, e)
-		case e.Op == tree.Subquery:
-			e.Query.Rewrite(func(e *tree.Expr) *tree.Expr {
-				return e.Replace(func(e *tree.Expr) *tree.Expr { return ownOnly(e, through) })
-			})
-		}
-		return nil
-	}
-	for i, output := range q.Outputs {
-		q.Outputs[i] = output.Replace(through)
-	}
-	copy(q.GroupBy, q.Outputs)
-	q.From, q.Where = rows, nil
-}
-
-// ownOnly applies replace to columns and subqueries, and to nothing that a subquery computes itself.
-func ownOnly(e *tree.Expr, replace func(*tree.Expr) *tree.Expr) *tree.Expr {
-	if e.Op == tree.Reference || e.Op == tree.Subquery {
-		return replace(e)
-	}
-	return nil
-}
-
-// expose returns the column of a subquery that gives e, adding one if need be.
-func (b *binder) expose(d *tree.Derived, e *tree.Expr) *tree.Expr {
-	place := include(d.Query, e)
-	if place == maxAggregates {
-		b.fail(pgerrcode.StatementTooComplex, "a query can have at most %d aggregates", maxAggregates)
-	}
-	if place == len(d.Columns) {
-		d.Query.Names, d.Columns = append(d.Query.Names, ""), append(d.Columns, b.columnFor("", e))
-	}
-	return d.Columns[place].Reference()
-}
-
 func (g *grouping) add(e *tree.Expr) *tree.Expr { return g.expose(g.source, e) }
 
 // lift swaps a key or an aggregate for the column that gives it.
@@ -198,16 +152,16 @@ func (g *grouping) lift(e *tree.Expr) *tree.Expr {
 	switch {
 	case e.Op == tree.Constant && !slices.Contains(keys, e), e.Op == tree.Parameter:
 		return e
-	case e.Name == groupingName:
+	case e.Op == tree.Aggregated && e.Name == groupingName:
 		return g.add(g.onKeys(e))
 	case e.Op == tree.Aggregated, slices.ContainsFunc(keys, e.Equal):
 		lifted := g.add(e)
 		lifted.Type = e.Type
 		return lifted
 	case e.Op == tree.Subquery:
-		e.Query.Rewrite(func(e *tree.Expr) *tree.Expr {
-			return e.Replace(func(e *tree.Expr) *tree.Expr { return ownOnly(e, g.lift) })
-		})
+		replaceOuter(e.Query, g.lift)
+	case e.Is(outerAggregate) && g.ungrouped[e.Column]:
+		return relabeled(g.add(e.Value.(*tree.Expr)), e.Type)
 	case e.Op == tree.Reference && g.ungrouped[e.Column]:
 		// The column may be a key under another name for the same values, as varchar is for text.
 		if i := slices.IndexFunc(keys, func(key *tree.Expr) bool { return key.Column == e.Column }); i >= 0 {

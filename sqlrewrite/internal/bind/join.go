@@ -28,6 +28,8 @@ func (b *binder) join(s *scope, node *pg.JoinExpr, outer []*item) (tree.Source, 
 	if node.Quals != nil {
 		join.On = tree.Conjuncts(b.condition(s.seeing(items).enter("JOIN conditions", 0), node.Quals, "JOIN/ON"))
 	}
+	markSide(leftItems, &join.Left, join.Kind == tree.Right || join.Kind == tree.Full)
+	markSide(rightItems, &join.Right, join.Kind == tree.Left || join.Kind == tree.Full)
 
 	left, right := leftItems[len(leftItems)-1].visible(), rightItems[len(rightItems)-1].visible()
 	using := names(node.UsingClause)
@@ -57,6 +59,15 @@ func (b *binder) join(s *scope, node *pg.JoinExpr, outer []*item) (tree.Source, 
 		it.joined = true
 	}
 	return join, append(items, whole)
+}
+
+func markSide(items []*item, place *tree.Source, optional bool) {
+	if len(items) == 1 {
+		items[0].place = place
+	}
+	for _, it := range items {
+		it.optional = it.optional || optional
+	}
 }
 
 // takeColumn removes the column that USING names from one side's list.

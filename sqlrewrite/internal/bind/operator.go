@@ -87,6 +87,7 @@ func (b *binder) comparable(operator string, left, right *tree.Expr) (_, _ *tree
 		b.check(noOperator(operator, false, left, right))
 	case t.Kind == schema.Float32 && !isUnknown(left) && !isUnknown(right) && !pgfunc.Is(l, r):
 		t = pgfunc.Float8
+	case pgfunc.Is(t, pgfunc.Inet):
 	case t.Kind == schema.String && (t.Alias == bpchar.Alias || !isUnknown(left) && !isUnknown(right)):
 		if t.Alias == bpchar.Alias { // the padding of neither side counts
 			left, right = b.typed(left, bpchar), b.typed(right, bpchar)
@@ -108,7 +109,7 @@ func (b *binder) compare(operator string, left, right *tree.Expr) *tree.Expr {
 	switch kind := left.Type.Kind; {
 	case left.IsNull() || right.IsNull():
 		return tree.Null(pgfunc.Bool)
-	case kind == schema.JSON && ordered:
+	case ordered && tree.Sortable(left) != left:
 		left, right = tree.Sortable(left), tree.Sortable(right)
 	case left.Op == tree.Constant && right.Op == tree.Constant && kind < schema.Interval:
 		return tree.Boolean(tree.Comparisons[operator].Holds(schema.Compare(left.Value, right.Value)))

@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
 	"github.com/pgsearch/pgsearch/internal/schema"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
@@ -33,6 +35,11 @@ type item struct {
 	joined bool
 	// scalar says that the item's name stands for its one column and not for a row.
 	scalar bool
+	// place is where a join holds the item's source. If an outer join may fill it with NULLs, it is
+	// optional, and present is the column that tells, once one is needed.
+	place    *tree.Source
+	optional bool
+	present  *tree.Column
 }
 
 type named struct {
@@ -195,7 +202,17 @@ func (b *binder) wholeRow(it *item) *tree.Expr {
 	if it.scalar {
 		return it.columns[0].expr
 	}
-	return b.row(it.visible())
+	row := b.row(it.visible())
+	if !it.optional || it.place == nil {
+		return row
+	}
+	if it.present == nil {
+		q, columns := selectAll(*it.place), tree.ColumnsOf(*it.place)
+		q.Outputs, q.Names = append(q.Outputs, tree.Boolean(true)), append(q.Names, "")
+		it.present = b.newColumn("", pgfunc.Bool, nil)
+		*it.place = &tree.Derived{Query: q, Columns: append(slices.Clip(columns), it.present)} // the columns keep their names
+	}
+	return choice([]*tree.Expr{it.present.Reference()}, []*tree.Expr{row}, tree.Null(row.Type))
 }
 
 // star expands * or table.*.

@@ -94,7 +94,7 @@ func (b *binder) quantifiedSubquery(s *scope, node *pg.SubLink, q *tree.Query) *
 	case len(q.Names) < width:
 		b.fail(pgerrcode.SyntaxError, "subquery has too few columns")
 	}
-	if comparison, ok := tree.Comparisons[operator]; ok && !subject.Is(tree.Row) {
+	if comparison, ok := tree.Comparisons[operator]; ok && !subject.Is(tree.Row) && tree.Sortable(q.Outputs[0]) == q.Outputs[0] {
 		var item *tree.Expr
 		subject, item = b.comparable(operator, subject, b.columnFor("", q.Outputs[0]).Reference())
 		q = b.convertOutputs(q, func(_ int, e *tree.Expr) *tree.Expr { return b.coerce(e, item.Type) })

@@ -50,9 +50,9 @@ func (b *binder) modifiers(name *pg.TypeName) []int {
 	return modifiers
 }
 
-// typeSynonyms adds Databricks' names, and the domains of information_schema.
+// typeSynonyms adds cidr, Databricks' names, and the domains of information_schema.
 var typeSynonyms = map[string]string{
-	"string": "text", "long": "int8", "double": "float8", "variant": "jsonb", "timestamp_ntz": "timestamp",
+	"cidr": "inet", "string": "text", "long": "int8", "double": "float8", "variant": "jsonb", "timestamp_ntz": "timestamp",
 	"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4",
 }
 

@@ -94,8 +94,13 @@ func Boolean(value bool) *Expr { return &Expr{Op: Constant, Type: pgfunc.Bool, V
 
 // New completes an expression with the traits and size of its arguments.
 func New(e Expr) *Expr {
-	if e.Size = 0; e.Op == Aggregated {
+	switch e.Size = 0; {
+	case e.Op == Aggregated:
 		e.Traits |= HasAggregate
+	case e.Op == Windowed:
+		e.Traits |= HasWindow
+	case e.Is(Unnest):
+		e.Traits |= HasSet
 	}
 	for _, arg := range e.Args {
 		e.Traits |= arg.Traits
@@ -148,7 +153,7 @@ func (e *Expr) Replace(replace func(*Expr) *Expr) *Expr {
 	}
 	changed := *e
 	changed.Args = args
-	changed.Traits &^= HasColumn | HasAggregate
+	changed.Traits &= Volatile
 	return New(changed)
 }
 
@@ -163,6 +168,7 @@ const (
 	Member = "member of" // Args[0] = ANY (Args[1])
 	Cast   = "cast"
 	Exists = "exists"
+	Unnest = "each of"
 	Row    = "row"
 	Array  = "array"
 )

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"github.com/pgsearch/pgsearch/internal/pgfunc"
 	"github.com/pgsearch/pgsearch/internal/schema"
 	"github.com/pgsearch/pgsearch/scan"
 )
@@ -30,6 +31,9 @@ func (c Comparison) Holds(order int) bool { return c.holds[order+1] }
 // Sortable returns an expression that DuckDB sorts as PostgreSQL sorts e. For jsonb that is by
 // kind and then by value, though arrays and objects go by their text.
 func Sortable(e *Expr) *Expr {
+	if pgfunc.Is(e.Type, pgfunc.Inet) {
+		return New(Expr{Op: Computed, Type: pgfunc.Bytea, Args: []*Expr{e}, Call: pgfunc.InetSortKey})
+	}
 	if e.Type.Kind != schema.JSON {
 		return e
 	}

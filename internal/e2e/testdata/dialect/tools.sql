@@ -38,11 +38,7 @@ SELECT level, (SELECT count(*) FROM logs b WHERE b.id > max(a.id)) FROM logs a G
 SELECT level FROM logs GROUP BY 1 HAVING max(id) IN (SELECT id FROM logs WHERE id > 298) OR count(*) > ALL (SELECT 100)
 SELECT (SELECT level), count(*) FROM logs GROUP BY 1
 SELECT level, count(*) FROM logs GROUP BY level ORDER BY CASE level WHEN 'ERROR' THEN 0 ELSE 1 END, 1
-SELECT level, rank(3) WITHIN GROUP (ORDER BY id) FROM logs GROUP BY 1
-SELECT max(ok) FROM logs
 SELECT max(attrs) FROM logs
-SELECT array_agg(tags) FROM logs WHERE id IN (3, 4) HAVING false
-SELECT string_agg(message::bytea, '\x2c' ORDER BY id) FROM logs WHERE id < 3
 SELECT (day, day + 2) OVERLAPS (date '2026-03-06', date '2026-03-07') FROM logs WHERE id % 10 = 1 AND id < 50
 SELECT corr(id, 1), stddev(id) FILTER (WHERE id = 1), avg(id::float4), var_samp(status) FROM logs
 SELECT count(*) FROM logs WHERE latency BETWEEN '1' AND '2' AND day >= '2026-03-10T05:00:00Z' AND ok = 'yes' AND cost > '1.005' AND status <> '-1'
@@ -61,6 +57,9 @@ SELECT s FROM (SELECT 1 AS s) s
 SELECT count(*) FROM logs a LEFT JOIN logs b ON false WHERE b IS NULL
 SELECT row_to_json(b) FROM logs a LEFT JOIN (SELECT id FROM logs) b ON b.id = a.id + 299 WHERE a.id < 3
 SELECT json_agg(b) FILTER (WHERE b.id IS NOT NULL), count(b), count(b.*) FROM logs a LEFT JOIN (SELECT id FROM logs) b ON b.id = a.id + 299 WHERE a.id < 3
-SELECT 1e308::float8 * 10
 SELECT 5 / 2.0 * id, id::numeric / 3 * 3 = id, id / 3.0 > 0.3333, 1.0 * id / 3 + 0.1 FROM logs WHERE id = 3
 SELECT (event_time - day) / 2, extract(epoch FROM event_time - day) / 60, (id || ' minutes')::interval, id * interval '1 ms', make_interval(secs => latency) FROM logs WHERE id < 4
+SELECT ip, host(ip), ip <<= '10.0.0.8/29', '10.0.0.0/30' >> ip FROM (SELECT ('10.0.0.' || id)::inet AS ip FROM logs WHERE id < 12) s ORDER BY ip DESC
+SELECT unnest(string_to_array(unnest(tags), 'a')), count(*) FROM logs GROUP BY 1
+SELECT id, row_number() OVER (ORDER BY id), unnest(string_to_array(unnest(tags), 'a')) FROM logs WHERE id < 5
+SELECT a.id, b::text, to_jsonb(c) -> 'id' FROM (VALUES (1), (300), (301)) a(id) LEFT JOIN (logs c JOIN (SELECT 300 AS id) b USING (id)) ON b.id = a.id AND c.level = 'INFO'

@@ -1,0 +1,79 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
+)
+
+// computeFirst moves FROM, WHERE and the chosen parts of the outputs into a subquery, which it returns.
+func (b *binder) computeFirst(q *tree.Query, chosen func(*tree.Expr) bool) *tree.Query {
+	rows := &tree.Derived{Query: &tree.Query{From: q.From, Where: q.Where}}
+	own := tree.ColumnsOf(q.From)
+	var through func(e *tree.Expr) *tree.Expr
+	through = func(e *tree.Expr) *tree.Expr {
+		switch {
+		case chosen(e), e.Op == tree.Reference && slices.Contains(own, e.Column):
+			return b.expose(rows, e)
+		case e.Op == tree.Subquery:
+			replaceOuter(e.Query, through)
+		}
+		return nil
+	}
+	for i, output := range q.Outputs {
+		q.Outputs[i] = output.Replace(through)
+	}
+	q.From, q.Where = rows, nil
+	return rows.Query
+}
+
+// replaceOuter applies replace to what a subquery may take from the queries around it, and to
+// nothing that it computes itself.
+func replaceOuter(q *tree.Query, replace func(*tree.Expr) *tree.Expr) {
+	q.Rewrite(func(e *tree.Expr) *tree.Expr {
+		return e.Replace(func(e *tree.Expr) *tree.Expr {
+			if e.Op == tree.Reference || e.Op == tree.Subquery || e.Is(outerAggregate) {
+				return replace(e)
+			}
+			return nil
+		})
+	})
+}
+
+// expandSetKeys computes keys such as unnest(tags) before grouping, since they multiply the rows.
+func (b *binder) expandSetKeys(q *tree.Query) {
+	if q.OutputsHave(tree.HasSet) {
+		b.expandNestedSets(b.computeFirst(q, func(e *tree.Expr) bool { return e.Has(tree.HasSet) }))
+		copy(q.GroupBy, q.Outputs)
+	}
+}
+
+// expandNestedSets gives each level of set-returning functions inside others a query of its own.
+func (b *binder) expandNestedSets(q *tree.Query) {
+	for q.OutputsHave(tree.HasSet) {
+		nested := false
+		for _, output := range q.Outputs {
+			output.Walk(func(e *tree.Expr) { nested = nested || e.Is(tree.Unnest) && e.Args[0].Has(tree.HasSet) })
+		}
+		if !nested {
+			return
+		}
+		b.computeFirst(q, func(e *tree.Expr) bool {
+			return e.Op == tree.Windowed || e.Is(tree.Unnest) && !e.Args[0].Has(tree.HasSet)
+		})
+	}
+}
+
+// expose returns the column of a subquery that gives e, adding one if need be.
+func (b *binder) expose(d *tree.Derived, e *tree.Expr) *tree.Expr {
+	place := include(d.Query, e)
+	if place == maxAggregates {
+		b.fail(pgerrcode.StatementTooComplex, "a query can have at most %d aggregates", maxAggregates)
+	}
+	if place == len(d.Columns) {
+		d.Query.Names, d.Columns = append(d.Query.Names, ""), append(d.Columns, b.columnFor("", e))
+	}
+	return d.Columns[place].Reference()
+}
