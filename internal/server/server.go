@@ -20,6 +20,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/lake/cloud"
 	"github.com/pgsearch/pgsearch/internal/lake/parquet"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/session"
 	"github.com/pgsearch/pgsearch/internal/warehouse"
 	"github.com/pgsearch/pgsearch/scan"
@@ -191,6 +192,11 @@ func (s *Server) openLake(ctx context.Context, parts *session.Config) error {
 			c.Logger.Error("could not finish an interrupted CREATE or DROP TABLE", "error", err)
 		}
 	}
+	s.inBackground(func(ctx context.Context) { // a wrong bucket or key shows now, and not at the first query
+		if _, err := parts.Warehouse.List(ctx); err != nil && ctx.Err() == nil {
+			c.Logger.Warn("could not list the lake", "error", err, "hint", pgerr.From(err).Hint)
+		}
+	})
 	segments, err := index.OpenStore(ctx, index.StoreConfig{
 		Folder: filepath.Join(c.State, "segments"), Shared: c.Segments, Files: files,
 		MemoryBytes: c.SegmentMemory, DiskCacheBytes: c.SegmentDiskCache,
