@@ -17,16 +17,20 @@ START = datetime(2025, 3, 1, 12, 0, 0, 123456, tzinfo=UTC)
 
 def events(first: int, *lines: tuple[str | None, str]) -> pa.Table:
     ids = range(first, first + len(lines))
-    return pa.table({
-        "id": ids,
-        "event_time": [START + timedelta(seconds=i) for i in ids],
-        "service": pa.array([service for service, _ in lines], pa.string()),
-        "message": [message for _, message in lines],
-    })
+    return pa.table(
+        {
+            "id": ids,
+            "event_time": [START + timedelta(seconds=i) for i in ids],
+            "service": pa.array([service for service, _ in lines], pa.string()),
+            "message": [message for _, message in lines],
+        }
+    )
 
 
 def write_events(path: Path) -> None:
-    rows = events(1, ("api", "Connection refused by db-1"), ("api", "health check"), ("a b/c+d%", "größe überschritten"))
+    rows = events(
+        1, ("api", "Connection refused by db-1"), ("api", "health check"), ("a b/c+d%", "größe überschritten")
+    )
     write_deltalake(path, rows, partition_by=["service"])
     write_deltalake(path, events(4, (None, "upstream gateway timeout"), ("null", "disk 91% full")), mode="append")
     DeltaTable(path).delete("message = 'health check'")

@@ -45,7 +45,7 @@ func TestConflicts(t *testing.T) {
 			require.NoError(t, deleteAt(t, x, 0, 0))
 			written := slices.Clone(x.added)
 			s.Before(func(r storetest.Request) error { // the rival comes at the last moment
-				if r.Op == storetest.Commit && r.Location == logFile(table, 3, ".json") {
+				if r.Op == storetest.Commit && r.Location == commitFile(table, 3) {
 					c.rival(t, open(store.Local{}, table.root))
 				}
 				return nil
@@ -174,7 +174,7 @@ func TestCheckpointKeepsAllState(t *testing.T) {
 	want := lines()
 	require.NoError(t, table.checkpoint(t.Context()))
 	for version := range 5 {
-		require.NoError(t, os.Remove(logFile(table, version, ".json")))
+		require.NoError(t, os.Remove(commitFile(table, version)))
 	}
 	require.ElementsMatch(t, want, lines())
 	hint, err := os.ReadFile(table.root + "/_delta_log/_last_checkpoint")

@@ -91,7 +91,7 @@ func testReadBack(t *testing.T, rs *deltatest.DeltaRS) {
 			require.NotZero(t, optimize(t, table))
 			require.NoError(t, table.checkpoint(t.Context()))
 			for version := range 3 {
-				require.NoError(t, os.Remove(logFile(table, version, ".json")))
+				require.NoError(t, os.Remove(commitFile(table, version)))
 			}
 			vacuum(t, table, VacuumOptions{Retain: new(time.Duration(0)), SkipRetentionCheck: true})
 			check(slices.Concat(c.rows, c.rows))
@@ -126,18 +126,15 @@ func testRace(t *testing.T, rs *deltatest.DeltaRS) {
 		}
 	}()
 	var ours []int64
-	for racing := true; racing; {
-		ours = append(ours, int64(len(ours)))
-		insert(t, table, logRows(ours[len(ours)-1])...)
-		if len(ours)%5 == 0 {
+	for id := range int64(30) { // few, since delta-rs lands nothing beside a faster writer
+		ours = append(ours, id)
+		insert(t, table, logRows(id)...)
+		if id%5 == 0 {
 			optimize(t, table)
 		}
-		select {
-		case <-done:
-			racing = false
-		case <-time.After(20 * time.Millisecond):
-		}
+		time.Sleep(20 * time.Millisecond)
 	}
+	<-done
 	require.NotEmpty(t, theirs)
 	requireIDs(t, table, append(theirs, ours...)...)
 	requireRows(t, deltatest.Rows(t, snapshot(t, table)), rs.Query(t, table.root, "SELECT * FROM t", logFields))

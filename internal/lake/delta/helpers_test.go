@@ -160,8 +160,8 @@ func requireCode(t testing.TB, err error, code, text string) {
 	require.Equal(t, code, pgerr.Code(err), "%v", err)
 }
 
-func logFile(table *Table, version int, suffix string) string {
-	return filepath.Join(table.root, "_delta_log", fmt.Sprintf("%020d%s", version, suffix))
+func commitFile(table *Table, version int) string {
+	return filepath.Join(table.root, "_delta_log", fmt.Sprintf("%020d.json", version))
 }
 
 // dataFiles lists all files of a folder that are outside its log.

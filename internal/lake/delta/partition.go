@@ -34,10 +34,12 @@ func (c partitionCache) parse(l *layout, texts map[string]*string) (map[int]any,
 	values := make(map[int]any, len(l.partitionColumns))
 	for _, column := range l.partitionColumns {
 		field := l.fields[column]
-		text, ok := l.partitionText(texts, column), false
-		if values[column], ok = parsePartitionValue(field.Type, text); !ok {
+		text := l.partitionText(texts, column)
+		value, ok := parsePartitionValue(field.Type, text)
+		if !ok {
 			return nil, fmt.Errorf("%q is no value for the partition column %q of type %s", text, field.Name, field.Type)
 		}
+		values[column] = value
 	}
 	c[key] = values
 	return values, nil

@@ -101,7 +101,8 @@ func parseInterval(text string) (total time.Duration, ok bool) {
 		if err != nil || unit == 0 {
 			return 0, false
 		}
-		total += min(time.Duration(count), (math.MaxInt64-total)/unit) * unit
+		fitting := int64((math.MaxInt64 - total) / unit)
+		total += time.Duration(min(int64(count), fitting)) * unit
 		ok = true
 	}
 	return total, ok && len(words) == 0

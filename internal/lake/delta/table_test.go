@@ -91,7 +91,7 @@ func TestLogCleanedPastOurVersion(t *testing.T) {
 		insert(t, writer, logRows(id+2)...)
 	}
 	for version := range 5 {
-		require.NoError(t, os.Remove(logFile(table, version, ".json")))
+		require.NoError(t, os.Remove(commitFile(table, version)))
 	}
 	requireIDs(t, table, 1, 2, 3, 4, 5)
 }
@@ -107,7 +107,7 @@ func TestDamagedLogIsNeverAShortResult(t *testing.T) {
 		for id := range int64(3) {
 			insert(t, open(store.Local{}, table.root), logRows(id+2)...)
 		}
-		commit := logFile(table, 3, ".json")
+		commit := commitFile(table, 3)
 		saved, err := os.ReadFile(commit)
 		require.NoError(t, err)
 		require.NoError(t, damage(commit))
@@ -133,7 +133,7 @@ func (g gappyListing) List(ctx context.Context, folder string) ([]store.Info, er
 
 func TestFalseGap(t *testing.T) {
 	table := createLogs(t, nil, []int64{1}, []int64{2}, []int64{3})
-	requireIDs(t, open(gappyListing{hidden: filepath.Base(logFile(table, 2, ".json"))}, table.root), 1, 2, 3)
+	requireIDs(t, open(gappyListing{hidden: filepath.Base(commitFile(table, 2))}, table.root), 1, 2, 3)
 }
 
 func TestCancelledQueryKeepsTheState(t *testing.T) {
@@ -143,12 +143,12 @@ func TestCancelledQueryKeepsTheState(t *testing.T) {
 	insert(t, open(store.Local{}, table.root), logRows(2)...)
 	for step := 0; ; step++ {
 		failed := s.FailAt(step, context.Canceled)
-		if after, err := table.Snapshot(t.Context()); !failed() {
+		after, err := table.Snapshot(t.Context())
+		if !failed() {
 			require.Same(t, before.Files[0], after.Files[0])
 			break
-		} else {
-			require.ErrorIs(t, err, context.Canceled)
 		}
+		require.ErrorIs(t, err, context.Canceled)
 	}
 }
 

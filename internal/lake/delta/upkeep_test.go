@@ -141,11 +141,11 @@ func TestVacuumThroughALink(t *testing.T) {
 func TestVacuumCleansTheLog(t *testing.T) {
 	table := createLogs(t, properties{checkpointIntervalProperty: "2"}, []int64{1}, []int64{2}, []int64{3})
 	vacuum(t, table, VacuumOptions{})
-	require.FileExists(t, logFile(table, 0, ".json"))
+	require.FileExists(t, commitFile(table, 0))
 	age(t, table.root)
 	insert(t, table, logRows(4)...)
 	vacuum(t, table, VacuumOptions{})
-	require.NoFileExists(t, logFile(table, 1, ".json"))
-	require.FileExists(t, logFile(table, 2, ".json"))
+	require.NoFileExists(t, commitFile(table, 1))
+	require.FileExists(t, commitFile(table, 2))
 	requireIDs(t, table, 1, 2, 3, 4)
 }

@@ -125,7 +125,7 @@ func TestPropertyValues(t *testing.T) {
 // FuzzLog reads any commit as a table's whole log.
 func FuzzLog(f *testing.F) {
 	for _, name := range []string{"events", "types"} {
-		commit, err := os.ReadFile(logFile(open(nil, testenv.ProjectPath("testdata", name)), 0, ".json"))
+		commit, err := os.ReadFile(commitFile(open(nil, testenv.ProjectPath("testdata", name)), 0))
 		require.NoError(f, err)
 		f.Add(commit)
 	}
@@ -133,7 +133,7 @@ func FuzzLog(f *testing.F) {
 	require.NoError(f, os.Mkdir(root+"/_delta_log", 0o777))
 	f.Fuzz(func(t *testing.T, commit []byte) {
 		table := open(store.Local{}, root)
-		require.NoError(t, os.WriteFile(logFile(table, 0, ".json"), commit, 0o666))
+		require.NoError(t, os.WriteFile(commitFile(table, 0), commit, 0o666))
 		s, err := table.Snapshot(t.Context())
 		if err != nil {
 			require.Contains(t, []string{"XX001", "0A000", "54000"}, pgerr.Code(err), "%v", err)

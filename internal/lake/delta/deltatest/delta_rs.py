@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from deltalake.exceptions import DeltaError
 
 Row = dict[str, Any]
 
@@ -57,7 +58,8 @@ def export(path: str, query: str, target: str) -> None:
     """Writes a query's choice of the table's rows and columns to a Parquet file."""
     table = DeltaTable(path)
     result = pa.table(QueryBuilder().register("t", table).execute(query).read_all())
-    declared = pa.schema(table.schema().to_arrow())  # has no string views, which pyarrow cannot write
+    # The result has string views, which pyarrow cannot write.
+    declared = pa.schema(table.schema().to_arrow())
     plain = pa.schema(declared.field(name) for name in result.column_names)
     pq.write_table(pa.Table.from_pylist(result.to_pylist(), plain), target)
 
@@ -70,7 +72,7 @@ def main() -> None:
         try:
             by_name[name](*arguments)
             failure = ""
-        except Exception as error:
+        except DeltaError as error:
             failure = repr(error)
         print(json.dumps(failure), flush=True)
 
