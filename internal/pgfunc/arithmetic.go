@@ -48,7 +48,7 @@ func init() {
 		)
 	}
 	register(
-		Function{Name: "|/", Args: takes(Float8), Returns: Float8, SQL: "sqrt($1)"},
+		Function{Name: "|/", Args: takes(Float8), Returns: Float8, SQL: squareRootSQL},
 		Function{Name: "||/", Args: takes(Float8), Returns: Float8, SQL: "cbrt($1)"},
 	)
 	registerNumericOperators()

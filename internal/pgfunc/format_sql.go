@@ -92,7 +92,7 @@ func (f *formatter) expand(specifier []string) (string, error) {
 	if style == "" {
 		return "", invalidArgument("unterminated format() type specifier")
 	}
-	if !strings.Contains("sIL", style) {
+	if style != "s" && style != "I" && style != "L" {
 		return "", invalidArgument(`unrecognized format() type specifier "%s"`, style)
 	}
 	widthText := specifier[3]

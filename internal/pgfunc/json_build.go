@@ -32,7 +32,6 @@ func init() {
 		// Databricks' constructors, for writing to nested and variant columns.
 		inGo("named_struct", takes(Any), JSONB, asJSONB(buildJSONObject)).variadic().seeingNulls(),
 		inGo("map", takes(Any), JSONB, asJSONB(buildJSONObject)).variadic().seeingNulls(),
-		inGo("array", takes(Any), JSONB, asJSONB(buildJSONArray)).variadic().seeingNulls(),
 		inGo("parse_json", takes(Text), JSONB, try1(normalizeJSON)),
 		inGo("try_parse_json", takes(Text), JSONB, pure1(func(text string) any {
 			if normal, err := normalizeJSON(text); err == nil {
@@ -40,7 +39,13 @@ func init() {
 			}
 			return nil
 		})),
+		// Like a column, array() is a PostgreSQL array if it holds scalars, and jsonb otherwise.
+		inSQL("array", takes(Text), TextArray, "[$*]").variadic().seeingNulls(),
+		inSQL("array", takes(AnyElement, AnyElement), AnyArray, "[$*]").variadic().seeingNulls(),
 	)
+	for _, t := range takes(JSONB, TextArray, Int4Array) {
+		register(inGo("array", takes(t, t), JSONB, asJSONB(buildJSONArray)).variadic().seeingNulls())
+	}
 }
 
 func normalizeJSON(text string) (any, error) { return pgvalue.ParseText(JSONB, text, nil) }

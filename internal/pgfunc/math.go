@@ -14,13 +14,22 @@ import (
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
+// Outside a function's domain DuckDB gives NaN or an infinity, and PostgreSQL an error.
+
+const squareRootSQL = `CASE WHEN $1 < 0 THEN pgsearch_raise('2201F', 'cannot take square root of a negative number') ELSE sqrt($1) END`
+
+func logarithmSQL(function string) string {
+	return `CASE WHEN $1 = 0 THEN pgsearch_raise('2201E', 'cannot take logarithm of zero')
+		WHEN $1 < 0 THEN pgsearch_raise('2201E', 'cannot take logarithm of a negative number') ELSE ` + function + `($1) END`
+}
+
 func init() {
 	for _, t := range takes(Float8, Inexact) {
 		register(
-			inSQL("sqrt", takes(t), t, "sqrt($1)"),
-			inSQL("ln", takes(t), t, "ln($1)"),
-			inSQL("log", takes(t), t, "log10($1)"),
-			inSQL("log10", takes(t), t, "log10($1)"),
+			inSQL("sqrt", takes(t), t, squareRootSQL),
+			inSQL("ln", takes(t), t, logarithmSQL("ln")),
+			inSQL("log", takes(t), t, logarithmSQL("log10")),
+			inSQL("log10", takes(t), t, logarithmSQL("log10")),
 			inSQL("exp", takes(t), t, `CASE WHEN isfinite($1) AND exp($1) IN (0, 'inf'::DOUBLE)
 				THEN pgsearch_raise('22003', 'value out of range') ELSE exp($1) END`),
 		)
@@ -28,7 +37,6 @@ func init() {
 	for _, name := range []string{"cbrt", "degrees", "radians", "atan", "sinh", "cosh", "tanh", "asinh"} {
 		register(inSQL(name, takes(Float8), Float8, name+"($1)"))
 	}
-	// DuckDB's errors for these cannot be told from others.
 	for name, inDomain := range map[string]string{
 		"sin": "NOT isinf($1)", "cos": "NOT isinf($1)", "tan": "NOT isinf($1)",
 		"asin": "abs($1) <= 1", "acos": "abs($1) <= 1", "atanh": "abs($1) <= 1", "acosh": "$1 >= 1",

@@ -46,7 +46,7 @@ func init() {
 func patternOperator(name string, compile func(string) (*match.Pattern, error), want bool) Function {
 	return Function{Name: name, Args: takes(Text, Text), Returns: Bool, Specialize: func(*Env, []Operand) (Function, error) {
 		recent, err := lru.New[string, *match.Pattern](cachedPatterns)
-		return Function{Call: func(_ *Env, _ []schema.Type, args []any) (any, error) {
+		return Function{Call: func(env *Env, _ []schema.Type, args []any) (any, error) {
 			text := args[1].(string)
 			pattern, ok := recent.Get(text)
 			if !ok {
@@ -56,7 +56,8 @@ func patternOperator(name string, compile func(string) (*match.Pattern, error), 
 				}
 				recent.Add(text, pattern)
 			}
-			return pattern.Match([]byte(args[0].(string))) == want, nil
+			matches, err := pattern.MatchContext(env.Context, []byte(args[0].(string)))
+			return matches == want, err
 		}}, err
 	}}
 }

@@ -54,6 +54,8 @@ SELECT asin(x), acos(x), atanh(x), acosh(1 / abs(x)) FROM unnest(ARRAY[0.5, -1, 
 SELECT sqrt(status), round(ln(status)::numeric, 6), round(log(2, status), 6), floor(log(10, 1000)), gcd(status, 12), lcm(id, -4), factorial(id), width_bucket(latency, 0, 100, 10), width_bucket(status, ARRAY[200, 300, 400]) FROM logs WHERE id < 4
 SELECT bool_and(random() < 1), count(DISTINCT random()) > 1 FROM logs
 SELECT sqrt(-latency) FROM logs
+SELECT |/ (-latency) FROM logs
+SELECT log(-status) FROM logs
 SELECT ln(id - id) FROM logs
 SELECT exp(1000.0::float8 + id) FROM logs
 SELECT asin(status) FROM logs
@@ -67,3 +69,15 @@ SELECT justify_hours(interval '49 hours'), justify_days(interval '35 days'), jus
 SELECT count(*) FROM logs WHERE (event_time, event_time + interval '1 hour') OVERLAPS ('2026-03-12'::timestamptz, '2026-03-13'::timestamptz)
 SELECT to_date('2026-02-30', 'YYYY-MM-DD')
 SELECT to_timestamp('x', 'YYYY')
+
+-- As log analysts write them
+SELECT service, count(*) FROM logs WHERE regexp_like(message, 'timeout|refused', 'i') AND lower(coalesce(detail, '')) NOT LIKE '%retry 1%' GROUP BY 1
+SELECT substring(message FROM 'after (\d+) ms')::int AS took FROM logs WHERE message ~ 'after \d+ ms' ORDER BY took DESC LIMIT 3
+SELECT extra ->> 'user', extra #>> '{deep,path}', extra -> 2 ->> 'user', jsonb_typeof(extra -> 'user'), count(*) FROM logs GROUP BY 1, 2, 3, 4
+SELECT to_char(event_time, 'YYYY-MM-DD'), jsonb_agg(level ORDER BY id), max(age(event_time, day)) FROM logs WHERE id < 30 AND level IS NOT NULL GROUP BY 1
+SELECT jsonb_extract_path_text(extra, VARIADIC ARRAY['deep', 'path']) FROM logs WHERE id < 7
+SELECT to_char(day, 'FMMonth FMDD'), to_char(avg(status), '999.9'), to_char(count(*), 'FM9G999'), to_char(sum(cost), '990.00') FROM logs WHERE id < 30 GROUP BY day
+SELECT jsonb_set(attrs, '{retries}', to_jsonb(id), create_if_missing => false), attrs - ARRAY['region', 'x'], jsonb_strip_nulls(to_jsonb(l) - 'event_time' - 'latency') FROM logs l WHERE id < 4
+SELECT left(message, 5) || '…', length(trim(message)), position('db' IN message) > 0, array_length(string_to_array(message, ' '), 1), (string_to_array(message, ' '))[2], (regexp_match(message, '\d+'))[1] FROM logs WHERE id < 9
+SELECT current_date - make_interval(days => 1) < now(), date(event_time), substring(service, 1, 1), lpad(id::text, 4, '0'), concat_ws(' ', level, ok) FROM logs WHERE id < 4
+SELECT (jsonb_each_text(attrs)).* FROM logs WHERE id = 1
