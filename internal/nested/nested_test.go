@@ -83,7 +83,7 @@ func TestBadJSONIsRefused(t *testing.T) {
 		{event, `{"at": "yesterday"}`, pgerrcode.InvalidTextRepresentation},
 		{schema.ListOf(schema.Of(schema.Int8)), `[128]`, pgerrcode.NumericValueOutOfRange},
 		{schema.ListOf(schema.Type{Kind: schema.Decimal, Precision: 4, Scale: 2}), `[99.999]`, pgerrcode.NumericValueOutOfRange},
-		{schema.ListOf(schema.Type{Kind: schema.Decimal, Precision: 4}), `[1e-2000000000]`, pgerrcode.NumericValueOutOfRange},
+		{schema.ListOf(schema.Type{Kind: schema.Decimal, Precision: 4}), `[1e-900]`, pgerrcode.NumericValueOutOfRange},
 	} {
 		_, err := FromJSON(test.typ, test.in)
 		require.Equal(t, test.code, pgerr.Code(err), test.in)

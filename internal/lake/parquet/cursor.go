@@ -5,8 +5,6 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
@@ -173,7 +171,7 @@ func (c *cursor) decodePage(ctx context.Context, stored *storedPage) (*block, er
 		return nil, err
 	}
 	places, present := b.markNulls(c.leaf, stored.entries())
-	if encoding := stored.encoding(); present > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary) {
+	if encoding := stored.encoding(); present > 0 && usesDictionary(encoding) {
 		err = c.decodeThroughDictionary(ctx, b, encoded, present)
 	} else {
 		err = c.leaf.decodeValues(&b.values, encoding, encoded, present)
@@ -213,9 +211,7 @@ func (c *cursor) toPrefetch(ctx context.Context, ranges []RowRange) (parts []sto
 			if row = spot.rows.End; spot.rows == c.pageRows {
 				continue
 			}
-			// Whether the page needs the dictionary shows only once it is read, and a second
-			// round trip costs more than the bytes.
-			if c.dictionary == nil && !c.file.cache.dictionaries.has(c.dictionaryKey()) {
+			if c.dictionary == nil && c.mayNeedDictionary(spot) && !c.file.cache.dictionaries.has(c.dictionaryKey()) {
 				want(c.dictionaryExtent())
 			}
 			want(spot.extent)

@@ -26,6 +26,17 @@ func (c *cursor) dictionaryExtent() extent {
 	return extent{start, c.pages[0].offset - start}
 }
 
+func usesDictionary(encoding format.Encoding) bool {
+	return encoding == format.RLEDictionary || encoding == format.PlainDictionary
+}
+
+// mayNeedDictionary guesses before the page is read. Writers that give up on a dictionary do so
+// for the rest of the chunk.
+func (c *cursor) mayNeedDictionary(spot pageSpot) bool {
+	coded := c.leaf.chunks[c.group].codedPages
+	return coded >= len(c.pages) || spot.offset < c.pages[max(0, coded)].offset
+}
+
 func (c *cursor) decodeThroughDictionary(ctx context.Context, b *block, encoded []byte, count int) (err error) {
 	if err := b.decodeCodes(encoded, count); err != nil {
 		return err

@@ -88,10 +88,7 @@ func (f *File) BytesRead() int64 { return f.bytesRead.Load() }
 func (f *File) PagesRead() int64 { return f.pagesRead.Load() }
 
 // Fields returns the file's own schema.
-func (f *File) Fields() (_ []schema.Field, err error) {
-	defer f.explain(&err)
-	return f.root.fields(), nil
-}
+func (f *File) Fields() ([]schema.Field, error) { return f.root.fields(), nil }
 
 // ColumnBytes returns the stored size of a field, or 0 if the file lacks it.
 func (f *File) ColumnBytes(field schema.Field) int64 {

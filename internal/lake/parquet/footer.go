@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"math"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -53,6 +54,8 @@ type chunk struct {
 	codec                    format.CompressionCodec
 	offsetIndex, columnIndex extent
 	statistics               statistics
+	// codedPages is how many of the first data pages may refer to the dictionary.
+	codedPages int
 }
 
 // These are the parts of format.FileMetaData that reading needs. Unlike it, they tell a count
@@ -78,13 +81,14 @@ type (
 		ColumnIndexLength int32          `thrift:"7,optional"`
 	}
 	columnMetadata struct {
-		Codec            format.CompressionCodec `thrift:"4,required"`
-		Values           int64                   `thrift:"5,required"`
-		Uncompressed     int64                   `thrift:"6,required"`
-		Compressed       int64                   `thrift:"7,required"`
-		DataOffset       int64                   `thrift:"9,required"`
-		DictionaryOffset int64                   `thrift:"11,optional"`
-		Statistics       statistics              `thrift:"12,optional"`
+		Codec            format.CompressionCodec                `thrift:"4,required"`
+		Values           int64                                  `thrift:"5,required"`
+		Uncompressed     int64                                  `thrift:"6,required"`
+		Compressed       int64                                  `thrift:"7,required"`
+		DataOffset       int64                                  `thrift:"9,required"`
+		DictionaryOffset int64                                  `thrift:"11,optional"`
+		Statistics       statistics                             `thrift:"12,optional"`
+		Encodings        thrift.Slice[format.PageEncodingStats] `thrift:"13,optional"`
 	}
 	statistics struct {
 		SignedMax []byte             `thrift:"1,optional"`
@@ -174,7 +178,7 @@ func (ft *footer) addRowGroup(group rowGroupMetadata) error {
 		c := chunk{
 			extent: extent{m.Column.DataOffset, m.Column.Compressed}, rows: rows,
 			values: m.Column.Values, uncompressed: m.Column.Uncompressed,
-			codec: m.Column.Codec, statistics: m.Column.Statistics,
+			codec: m.Column.Codec, statistics: m.Column.Statistics, codedPages: m.Column.codedPages(),
 			offsetIndex: extent{m.OffsetIndexOffset, int64(m.OffsetIndexLength)},
 			columnIndex: extent{m.ColumnIndexOffset, int64(m.ColumnIndexLength)},
 		}
@@ -188,6 +192,18 @@ func (ft *footer) addRowGroup(group rowGroupMetadata) error {
 	}
 	ft.groups, ft.rows = append(ft.groups, rows), rows.End
 	return nil
+}
+
+func (m *columnMetadata) codedPages() (count int) {
+	if len(m.Encodings) == 0 {
+		return math.MaxInt
+	}
+	for _, pages := range m.Encodings {
+		if pages.PageType != format.DictionaryPage && usesDictionary(pages.Encoding) {
+			count += int(pages.Count)
+		}
+	}
+	return count
 }
 
 func (ft *footer) keepPageIndexes(tail []byte) {

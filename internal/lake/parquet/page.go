@@ -193,7 +193,7 @@ func (b *block) decodeCodes(src []byte, count int) error {
 
 // lookUp sets the values from the codes. Strings stay codes, so that nothing is copied.
 func (b *block) lookUp(dictionary *schema.Vector) error {
-	if int(slices.Max(b.scratch)) >= dictionary.Len {
+	if int(highestCode(b.scratch)) >= dictionary.Len {
 		return damaged("a page refers to a value that its dictionary lacks")
 	}
 	v := &b.values
@@ -209,6 +209,18 @@ func (b *block) lookUp(dictionary *schema.Vector) error {
 		v.Ints = gather(v.Ints, dictionary.Ints, b.scratch)
 	}
 	return nil
+}
+
+// highestCode keeps four maximums, so that each comparison need not wait for the one before.
+func highestCode(codes []uint32) uint32 {
+	var a, b, c, d uint32
+	for ; len(codes) >= 4; codes = codes[4:] {
+		a, b, c, d = max(a, codes[0]), max(b, codes[1]), max(c, codes[2]), max(d, codes[3])
+	}
+	for _, code := range codes {
+		a = max(a, code)
+	}
+	return max(a, b, c, d)
 }
 
 func gather[T any](dst, dictionary []T, codes []uint32) []T {

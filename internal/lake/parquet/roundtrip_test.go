@@ -98,6 +98,8 @@ func randomValue(r *rand.Rand, t schema.Type, nullable bool) any {
 		return decimal.New(r.Int64N(2e8)-1e8, int32(t.Precision-9-t.Scale))
 	case schema.String, schema.Binary:
 		return strings.Repeat(fmt.Sprint("é", r.IntN(5000)), r.IntN(30))
+	case schema.Time:
+		return r.Int64N(microsPerDay)
 	case schema.UUID:
 		return fmt.Sprintf("%016x", r.Uint64())
 	case schema.Variant:
