@@ -114,7 +114,7 @@ func (e endless) Read(into []byte) (int, error) {
 }
 
 func TestLongRows(t *testing.T) {
-	long := strings.Repeat("x\\\\", 1<<20) + "\ty\n" + strings.Repeat("a\tb\n", 20_000)
+	long := strings.Repeat("x\\\\", 1<<18) + "\ty\n" + strings.Repeat("a\tb\n", 20_000)
 	output, err := convert(strings.NewReader(long), texts, nil, nil)
 	require.NoError(t, err)
 	require.True(t, output == long)

@@ -51,12 +51,7 @@ func (d *lineDecoder) unquote(line []byte) (value []byte, used int, err error) {
 
 // needsQuotes reports whether a value would otherwise be read back as something else.
 func (o *Options) needsQuotes(value []byte, alone bool) bool {
-	for _, c := range [...]byte{o.delimiter, o.quote, '\n', '\r'} {
-		if bytes.IndexByte(value, c) >= 0 {
-			return true
-		}
-	}
-	return string(value) == o.null || alone && string(value) == endMarker
+	return containsAny(value, o.delimiter, o.quote, '\n', '\r') || string(value) == o.null || alone && string(value) == endMarker
 }
 
 func (o *Options) appendQuoted(dst, value []byte) []byte {

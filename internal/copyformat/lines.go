@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 
@@ -179,6 +180,9 @@ func (d *lineDecoder) plainLine(data []byte) (end int, ok bool) {
 
 // findEnd returns the place of the first CR or LF that is not data, or -1 if more input is needed.
 func (d *lineDecoder) findEnd(data []byte, atEOF bool) int {
+	if d.scanned > 0 && !containsAny(data[d.scanned:], '\n', '\r', '\\', d.quote, d.escape) { // more of a long line
+		d.scanned = len(data)
+	}
 	for ; d.scanned < len(data); d.scanned++ {
 		c := data[d.scanned]
 		escapes := !d.csv && c == '\\' || d.quoted && c == d.escape && c != d.quote
@@ -231,6 +235,11 @@ func (d *lineDecoder) split() error {
 		}
 	}
 	return nil
+}
+
+// containsAny makes a vectorised pass for each character, which beats bytes.ContainsAny.
+func containsAny(text []byte, characters ...byte) bool {
+	return slices.ContainsFunc(characters, func(c byte) bool { return bytes.IndexByte(text, c) >= 0 })
 }
 
 // before returns what comes before the first c, or all of text.
