@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/jackc/pgerrcode"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/lake/delta"
@@ -206,6 +208,35 @@ func TestRESTCatalog(t *testing.T) {
 	server.Publish("ops", "frozen", nil)
 	require.Equal(t, pgerrcode.UndefinedTable, codeOf(table.Snapshot(ctx)))
 	require.Equal(t, pgerrcode.UndefinedTable, codeOf(f.Find(ctx, table.Name, false, false)))
+}
+
+func TestReadersNeverGoBack(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	b := f.writeIceberg(f.lake + "/logs")
+	files := Name{DefaultSchema, "files"}
+	require.Empty(t, codeOf(f.Register(ctx, files, Parquet, b.Folder+"/data")))
+	const commits = 15
+	readers, ctx := errgroup.WithContext(ctx)
+	for _, n := range []Name{logs, logs, files, files} {
+		readers.Go(func() error {
+			for seen := 0; seen <= commits; {
+				table, err := f.Find(ctx, n, true, true)
+				if err != nil {
+					return err
+				}
+				rows, err := laketest.Read(ctx, table)
+				if _, listErr := f.List(ctx); err != nil || listErr != nil || len(rows) < seen {
+					return fmt.Errorf("%s has %d rows after %d: %w", n, len(rows), seen, errors.Join(err, listErr))
+				}
+				seen = len(rows)
+			}
+			return nil
+		})
+	}
+	for range commits {
+		b.Commit(b.File(ice.EntryContentData, nil, fields, []any{"more"}).Build())
+	}
+	require.NoError(t, readers.Wait())
 }
 
 func BenchmarkFindAndSnapshot(b *testing.B) {

@@ -74,8 +74,8 @@ func openS3(ctx context.Context, name string) (*blob.Bucket, error) {
 	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		o.Retryer = aws.NopRetryer{} // object.retry also covers a body that breaks off
-		o.Logger = nil // it would print on standard error what our errors say
-		if o.BaseEndpoint != nil { // other makers' servers seldom have a name for each bucket, or the newer checksums
+		o.Logger = nil               // it would print on standard error what our errors say
+		if o.BaseEndpoint != nil {   // other makers' servers seldom have a name for each bucket, or the newer checksums
 			o.UsePathStyle = os.Getenv("AWS_VIRTUAL_HOSTED_STYLE_REQUEST") != "true"
 			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		}

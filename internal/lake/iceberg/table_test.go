@@ -247,9 +247,9 @@ func TestChoiceOfMetadata(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	edit := func(old, new string) func(*icebergtest.Table) {
+	edit := func(from, to string) func(*icebergtest.Table) {
 		return func(b *icebergtest.Table) {
-			rewrite(t, b.MetadataFile, func(data []byte) []byte { return []byte(strings.Replace(string(data), old, new, 1)) })
+			rewrite(t, b.MetadataFile, func(data []byte) []byte { return []byte(strings.Replace(string(data), from, to, 1)) })
 		}
 	}
 	for _, c := range []struct {
