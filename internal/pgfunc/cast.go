@@ -41,6 +41,9 @@ func Cast(env *Env, from, to schema.Type, explicit bool) *Function {
 		c = castMoment(env.Zone, from.Kind, to.Kind)
 	}
 	f := &Function{Name: "cast", Args: takes(from), Returns: to, SQL: c.sql}
+	if from.Kind == schema.Timestamp && to.Kind == schema.Date {
+		f.Batch = bySecond(c.convert)
+	}
 	if c.convert != nil {
 		f.Call = func(_ *Env, _ []schema.Type, args []any) (any, error) { return c.convert(args[0]) }
 	}

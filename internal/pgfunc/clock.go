@@ -158,10 +158,10 @@ func onWallSQL(zone *time.Location, operand string, from schema.Kind, format str
 }
 
 func castMoment(zone *time.Location, from, to schema.Kind) conversion {
-	switch {
-	case from == schema.Time:
+	switch from {
+	case schema.Time:
 		return conversion{convert: func(value any) (any, error) { return schema.IntervalValue{Microseconds: value.(int64)}, nil }}
-	case from == schema.Interval:
+	case schema.Interval:
 		return conversion{convert: func(value any) (any, error) {
 			return fromWall(zone, schema.Time, value.(schema.IntervalValue).Microseconds%dayMicros)
 		}}
@@ -173,4 +173,34 @@ func castMoment(zone *time.Location, from, to schema.Kind) conversion {
 		}
 		return fromWall(zone, to, wall)
 	}}
+}
+
+// bySecond computes a function of the last argument, an instant, that gives one value for a whole
+// second. Logs come in order of time, so most rows repeat the one before.
+func bySecond(compute func(instant any) (any, error)) func(*schema.Batch, *schema.Vector) error {
+	return func(args *schema.Batch, out *schema.Vector) error {
+		instants := args.Columns[len(args.Columns)-1]
+		var start, end int64
+		for row, n := range instants.Ints[:args.Len] {
+			switch {
+			case instants.IsNull(row):
+				out.Append(nil)
+				end = start
+			case start <= n && n < end:
+				out.AppendRow(out, row-1)
+			default:
+				value, err := compute(n)
+				if err != nil {
+					return err
+				}
+				if out.Append(value); isEndless(n) {
+					end = start
+				} else {
+					start = floorTo(n, secondMicros)
+					end = start + secondMicros
+				}
+			}
+		}
+		return nil
+	}
 }

@@ -58,7 +58,11 @@ func truncating(t schema.Type, args []schema.Type) Function {
 			if err != nil || field.months > 12 { // DuckDB starts centuries a year early
 				return Function{}, err
 			}
-			return Function{SQL: onWallSQL(env.Zone, "$2", t.Kind, "date_trunc('"+field.name+"', %s)", t.Kind)}, nil
+			f := Function{SQL: onWallSQL(env.Zone, "$2", t.Kind, "date_trunc('"+field.name+"', %s)", t.Kind)}
+			if field.length == 0 || field.length >= secondMicros {
+				f.Batch = bySecond(func(n any) (any, error) { return field.truncate(env.Zone, t.Kind, n.(int64)) })
+			}
+			return f, nil
 		},
 	}
 }

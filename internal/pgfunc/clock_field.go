@@ -124,11 +124,7 @@ func extracting(name string, t, returns schema.Type) Function {
 			if err != nil {
 				return nil, err
 			}
-			value, err := field.extract(env.Zone, t.Kind, args[1])
-			if err != nil {
-				return nil, err
-			}
-			return Hold(returns, value)
+			return field.extractAs(returns, env.Zone, t.Kind, args[1])
 		},
 		Specialize: func(env *Env, args []Operand) (Function, error) {
 			if args[0].Value == nil {
@@ -145,6 +141,9 @@ func extracting(name string, t, returns schema.Type) Function {
 			}
 			if IsOpen(returns) {
 				f.Returns = decimalType(whole, scale)
+			}
+			if t.Kind == schema.Timestamp && scale == 0 && field.length != 1 {
+				f.Batch = bySecond(func(n any) (any, error) { return field.extractAs(returns, env.Zone, t.Kind, n) })
 			}
 			switch f.SQL = field.unscaledSQL(env.Zone, t.Kind); {
 			case f.SQL == "" || scale == 0:
@@ -178,6 +177,14 @@ func (f *clockField) unscaledSQL(zone *time.Location, kind schema.Kind) string {
 		return onWallSQL(zone, "$2", kind, "year(%[1]s) - CAST(year(%[1]s) <= 0 AS INTEGER)", schema.Int64)
 	}
 	return ""
+}
+
+func (f *clockField) extractAs(returns schema.Type, zone *time.Location, kind schema.Kind, value any) (any, error) {
+	number, err := f.extract(zone, kind, value)
+	if err != nil {
+		return nil, err
+	}
+	return Hold(returns, number)
 }
 
 func (f *clockField) extract(zone *time.Location, kind schema.Kind, value any) (any, error) {

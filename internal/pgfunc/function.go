@@ -64,8 +64,8 @@ type Function struct {
 	SeesNulls bool
 
 	// Specialize, if set, chooses how to compute one call, from how its arguments are held and
-	// from those that are constant. Whichever of Args, Returns, SQL and Call it sets replace the
-	// function's own. It must not change the result's PostgreSQL type.
+	// from those that are constant. Whichever of Args, Returns, SQL, Call, Batch and Then it sets
+	// replace the function's own. It must not change the result's PostgreSQL type.
 	Specialize func(env *Env, args []Operand) (Function, error)
 	// Then, if set, turns an aggregate's result into the one that the query sees.
 	Then *Function

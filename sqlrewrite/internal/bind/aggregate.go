@@ -55,6 +55,11 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	} else {
 		b.sortKeys(s, call, node.AggOrder)
 	}
+	// PostgreSQL finds distinct values by sorting, and queries have come to count on that order.
+	if node.AggDistinct && len(node.AggOrder) == 0 && strings.HasPrefix(inside, "DISTINCT $1") &&
+		(function == "list" || function == "string_agg") && tree.Sortable(args[0]) == args[0] {
+		call.WriteString(" ORDER BY $1")
+	}
 	call.WriteString(")")
 	if node.AggFilter != nil {
 		call.add(" FILTER (WHERE ", b.condition(s, node.AggFilter, "FILTER"))

@@ -227,6 +227,9 @@ func (b *binder) specialize(f *pgfunc.Function, args []*tree.Expr, returns schem
 	if special.Call != nil {
 		merged.Call = special.Call
 	}
+	if special.Batch != nil {
+		merged.Batch = special.Batch
+	}
 	if special.Returns.Kind != schema.Void {
 		returns = special.Returns
 	}

@@ -20,6 +20,8 @@ const (
 	maxGroupingSets = 4096
 	// maxSpelledOut is the longest constant array whose comparisons are written out one by one.
 	maxSpelledOut = 1000
+	// maxHinted is the most columns that a hint lists.
+	maxHinted = 30
 	// maxStringLength is PostgreSQL's largest n in varchar(n).
 	maxStringLength = 10 << 20
 )

@@ -32,7 +32,7 @@ func arrange(f *pgfunc.Function, given arguments) (candidate, bool) {
 		if count < fixed || len(given.names) > 0 {
 			return c, false
 		}
-		c.wants = append(f.Args[:fixed:fixed], slices.Repeat(f.Args[fixed:], count-fixed)...)
+		c.wants = slices.Concat(f.Args[:fixed], slices.Repeat(f.Args[fixed:], count-fixed))
 		return c, true
 	}
 	if count > len(f.Args) || count < len(f.Args)-len(f.Defaults) {

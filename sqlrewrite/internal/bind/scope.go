@@ -158,18 +158,38 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) named {
 		}
 	}
 	if found == nil {
-		b.check(missingColumn(qualifier, name))
+		b.check(missingColumn(qualifier, name).WithHint("%s", b.columnsHint(s, qualifier)))
+		return named{}
 	}
 	located := *found.expr
 	located.Location = ref.Location
 	return named{name: found.name, expr: &located}
 }
 
-func missingColumn(qualifier []tree.Identifier, name tree.Identifier) error {
+func missingColumn(qualifier []tree.Identifier, name tree.Identifier) *pgerr.Error {
 	if len(qualifier) > 0 {
 		return pgerr.New(pgerrcode.UndefinedColumn, "column %s.%s does not exist", qualifier[len(qualifier)-1].Name, name.Name)
 	}
 	return pgerr.New(pgerrcode.UndefinedColumn, `column "%s" does not exist`, name.Name)
+}
+
+// columnsHint lists the columns that could have been named.
+func (b *binder) columnsHint(s *scope, qualifier []tree.Identifier) string {
+	items := s.items
+	if len(qualifier) > 0 {
+		items = []*item{{columns: b.needItem(s, qualifier).columns}}
+	}
+	var list []string
+	for _, column := range unqualified(items) {
+		list = append(list, column.name)
+	}
+	switch {
+	case len(list) == 0:
+		return ""
+	case len(list) > maxHinted:
+		list = append(list[:maxHinted], "…")
+	}
+	return "The columns are: " + strings.Join(list, ", ") + "."
 }
 
 // nestedColumn reads [table.]column.field… as Databricks does, or returns nil.
@@ -216,7 +236,7 @@ func (b *binder) wholeRow(it *item) *tree.Expr {
 }
 
 // star expands * or table.*.
-func (b *binder) star(s *scope, ref *pg.ColumnRef) (columns []named) {
+func (b *binder) star(s *scope, ref *pg.ColumnRef) []named {
 	b.at(ref.Location)
 	if last := len(ref.Fields) - 1; last > 0 {
 		return b.needItem(s, b.identifiers(ref.Location, names(ref.Fields[:last]))).visible()
@@ -224,7 +244,12 @@ func (b *binder) star(s *scope, ref *pg.ColumnRef) (columns []named) {
 	if len(s.items) == 0 {
 		b.fail(pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
 	}
-	for _, it := range s.items {
+	return unqualified(s.items)
+}
+
+// unqualified lists the columns that * stands for.
+func unqualified(items []*item) (columns []named) {
+	for _, it := range items {
 		if !it.joined {
 			columns = append(columns, it.visible()...)
 		}

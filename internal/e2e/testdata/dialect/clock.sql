@@ -5,6 +5,7 @@ SELECT event_time::date, event_time::timestamp, event_time::time, day::timestamp
 SELECT event_time + interval '1 day', event_time - interval '1 month 3 hours', interval '24 hours' + event_time, event_time - day, event_time - '2026-03-20', day + interval '1 hour' FROM logs WHERE id BETWEEN 25 AND 45
 SELECT date_bin('90 minutes', event_time, '2030-01-01'), floor(extract(epoch FROM event_time) / 600) * 600, floor(extract(epoch FROM event_time) / 0.2) * 0.2, date_part('epoch', event_time), date_part('hour', event_time) FROM logs WHERE id < 9
 SELECT count(*) FROM logs WHERE event_time::date = '2026-03-08' OR date_trunc('day', event_time) > '2026-03-28 12:00' OR day = timestamptz '2026-03-12'
+SELECT t::date, date_trunc('second', t), date_trunc('hour', t), extract(hour FROM t), date_part('minute', t) FROM (SELECT CASE WHEN n % 7 > 0 THEN timestamptz '2026-03-08 06:59:58Z' + n * interval '0.3 seconds' END AS t FROM generate_series(1, 16) n) s
 SELECT g FROM generate_series(timestamptz '2026-03-07', '2026-03-10', '1 day') g
 
 SET TimeZone = 'America/New_York'
@@ -14,6 +15,7 @@ SELECT event_time::date, event_time::timestamp, event_time::time, day::timestamp
 SELECT event_time + interval '1 day', event_time - interval '1 month 3 hours', interval '24 hours' + event_time, event_time - day, event_time - '2026-03-20', day + interval '1 hour' FROM logs WHERE id BETWEEN 25 AND 45
 SELECT date_bin('90 minutes', event_time, '2030-01-01'), floor(extract(epoch FROM event_time) / 600) * 600, floor(extract(epoch FROM event_time) / 0.2) * 0.2, date_part('epoch', event_time), date_part('hour', event_time) FROM logs WHERE id < 9
 SELECT count(*) FROM logs WHERE event_time::date = '2026-03-08' OR date_trunc('day', event_time) > '2026-03-28 12:00' OR day = timestamptz '2026-03-12'
+SELECT t::date, date_trunc('second', t), date_trunc('hour', t), extract(hour FROM t), date_part('minute', t) FROM (SELECT CASE WHEN n % 7 > 0 THEN timestamptz '2026-03-08 06:59:58Z' + n * interval '0.3 seconds' END AS t FROM generate_series(1, 16) n) s
 SELECT g FROM generate_series(timestamptz '2026-03-07', '2026-03-10', '1 day') g
 
 SET TimeZone = 'Asia/Kolkata'
@@ -23,6 +25,7 @@ SELECT event_time::date, event_time::timestamp, event_time::time, day::timestamp
 SELECT event_time + interval '1 day', event_time - interval '1 month 3 hours', interval '24 hours' + event_time, event_time - day, event_time - '2026-03-20', day + interval '1 hour' FROM logs WHERE id BETWEEN 25 AND 45
 SELECT date_bin('90 minutes', event_time, '2030-01-01'), floor(extract(epoch FROM event_time) / 600) * 600, floor(extract(epoch FROM event_time) / 0.2) * 0.2, date_part('epoch', event_time), date_part('hour', event_time) FROM logs WHERE id < 9
 SELECT count(*) FROM logs WHERE event_time::date = '2026-03-08' OR date_trunc('day', event_time) > '2026-03-28 12:00' OR day = timestamptz '2026-03-12'
+SELECT t::date, date_trunc('second', t), date_trunc('hour', t), extract(hour FROM t), date_part('minute', t) FROM (SELECT CASE WHEN n % 7 > 0 THEN timestamptz '2026-03-08 06:59:58Z' + n * interval '0.3 seconds' END AS t FROM generate_series(1, 16) n) s
 SELECT g FROM generate_series(timestamptz '2026-03-07', '2026-03-10', '1 day') g
 
 SET TimeZone = 'UTC'

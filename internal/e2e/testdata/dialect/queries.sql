@@ -99,7 +99,7 @@ SELECT stddev(id), var_pop(cost), stddev_pop(latency), corr(id, latency), regr_s
 SELECT sum(event_time - day), avg(event_time - day), max(event_time - day) FROM logs
 SELECT string_agg(level, '; ' ORDER BY id DESC), string_agg(level, id::text ORDER BY id), array_agg(level ORDER BY id) FILTER (WHERE ok) FROM logs WHERE id < 9
 SELECT json_agg(level ORDER BY id), jsonb_agg(attrs ORDER BY id), json_object_agg(id, tags ORDER BY id), jsonb_object_agg(service, cost ORDER BY id) FROM logs WHERE id < 6
-SELECT jsonb_agg(DISTINCT status ORDER BY status) FROM logs
+SELECT jsonb_agg(DISTINCT status ORDER BY status), jsonb_agg(DISTINCT level), array_agg(DISTINCT status), string_agg(DISTINCT level, ',') FROM logs
 SELECT percentile_cont(0.9) WITHIN GROUP (ORDER BY id DESC), percentile_disc(0.5) WITHIN GROUP (ORDER BY level), mode() WITHIN GROUP (ORDER BY level) FROM logs
 SELECT percentile_cont(ARRAY[0.25, 0.5]) WITHIN GROUP (ORDER BY latency), percentile_disc(ARRAY[0.1, 1]) WITHIN GROUP (ORDER BY status) FILTER (WHERE ok) FROM logs
 
