@@ -54,7 +54,7 @@ type gramMask struct {
 	tail uint32
 }
 
-type grammer struct {
+type gramHasher struct {
 	size int
 	// masks are for vocabulary, plain identifiers and punctuated ones.
 	masks  [3]gramMask
@@ -63,15 +63,15 @@ type grammer struct {
 	slots  []uint32
 }
 
-func newGrammer(size int) *grammer {
-	g := &grammer{size: size}
+func newGramHasher(size int) *gramHasher {
+	g := &gramHasher{size: size}
 	for i := range g.masks {
 		g.masks[i] = gramMask{head: 1<<(8*(size+i)) - 1, tail: 1<<(8*max(size+i-8, 0)) - 1}
 	}
 	return g
 }
 
-func (g *grammer) add(into *collector, value []byte) {
+func (g *gramHasher) add(into *collector, value []byte) {
 	start := len(g.coded)
 	if !g.recode(value) {
 		g.coded = g.coded[:start]
@@ -84,7 +84,7 @@ func (g *grammer) add(into *collector, value []byte) {
 }
 
 // recode appends a value to g.coded, and reports whether it was ASCII.
-func (g *grammer) recode(value []byte) (ascii bool) {
+func (g *gramHasher) recode(value []byte) (ascii bool) {
 	start := len(g.coded)
 	g.coded = slices.Grow(g.coded, len(value)+1+gramPadding)[:start+len(value)+1]
 	g.coded[start+len(value)] = endCode
@@ -101,7 +101,7 @@ func recodePortable(coded, text []byte) (ascii bool) {
 	return seen < utf8.RuneSelf
 }
 
-func (g *grammer) flush(into *collector) {
+func (g *gramHasher) flush(into *collector) {
 	for start := 0; start < len(g.coded); start += gramBatch {
 		into.add(g.hash(start, min(start+gramBatch, len(g.coded))))
 	}
@@ -109,7 +109,7 @@ func (g *grammer) flush(into *collector) {
 }
 
 // hash returns the slots of the grams that start in g.coded[start:end].
-func (g *grammer) hash(start, end int) []uint32 {
+func (g *gramHasher) hash(start, end int) []uint32 {
 	g.slots = slices.Grow(g.slots[:0], end-start+gramPadding)[:end-start]
 	hashGrams(g.slots, g.coded[start:end+gramPadding], &g.masks)
 	return g.slots
@@ -145,13 +145,13 @@ func isSet(n uint64) uint64 { return (n | -n) >> 63 }
 // zeroBytes flags the first zero byte of n, and none before it.
 func zeroBytes(n uint64) uint64 { return (n - everyByte) &^ n & (0x80 * everyByte) }
 
-func (g *grammer) required(text string, _, _ bool) []uint32 {
+func (g *gramHasher) required(text string, _, _ bool) []uint32 {
 	g.coded = g.coded[:0]
 	g.recode([]byte(text))
 	return slices.DeleteFunc(slices.Clone(g.hash(0, len(text))), func(slot uint32) bool { return slot == noSlot })
 }
 
-func (g *grammer) tooShort() string {
+func (g *gramHasher) tooShort() string {
 	return fmt.Sprintf("the pattern requires no run of %d characters (%d to %d if it has a digit), which is the least that the index holds",
 		g.size, g.size+1, g.size+2)
 }

@@ -98,7 +98,7 @@ func FuzzSegment(f *testing.F) {
 func TestVectorHashingEqualsPortable(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for size := minNgramSize; size <= maxNgramSize; size++ {
-		g := newGrammer(size)
+		g := newGramHasher(size)
 		for range 300 {
 			text, below := make([]byte, rng.IntN(150)), 128<<rng.IntN(2)
 			for i := range text {

@@ -103,11 +103,11 @@ func encodeSparse(entries []entry, units, shift uint32) (table, []byte) {
 func appendEntry(data []byte, gap uint32, mask uint64, units uint32) []byte {
 	switch {
 	case mask == everyUnit(units):
-		return appendNumbers(data, gap<<2|inEveryUnit)
+		return appendNumbers(data, gap<<2+inEveryUnit)
 	case mask&(mask-1) == 0:
-		return append(appendNumbers(data, gap<<2|inOneUnit), byte(bits.TrailingZeros64(mask)))
+		return append(appendNumbers(data, gap<<2+inOneUnit), byte(bits.TrailingZeros64(mask)))
 	default:
-		data = appendNumbers(data, gap<<2|inSomeUnits)
+		data = appendNumbers(data, gap<<2+inSomeUnits)
 		return binary.LittleEndian.AppendUint64(data, mask)[:len(data)+maskBytes(units)]
 	}
 }

@@ -30,7 +30,7 @@ func newTokenizer(o Options) tokenizer {
 	if o.Tokenizer == Split {
 		return &splitter{minLength: o.MinTokenLength}
 	}
-	return newGrammer(o.NgramSize)
+	return newGramHasher(o.NgramSize)
 }
 
 // appendSlots spreads one key over several slots, for keys that must be precise on their own.

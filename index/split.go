@@ -40,14 +40,15 @@ func (s *splitter) required(text string, startsWord, endsWord bool) []uint32 {
 func (s *splitter) appendWords(slots []uint32, text []byte, startsWord, endsWord bool) []uint32 {
 	for start := 0; start < len(text); {
 		end, length, hasDigit := scanWord(text, start)
-		if length > 0 {
+		switch {
+		case length > 0:
 			if length >= s.minLength && (start > 0 || startsWord) && (end < len(text) || endsWord) {
 				slots = appendWord(slots, text[start:end], hasDigit)
 			}
 			start = end
-		} else if text[start] < utf8.RuneSelf {
+		case text[start] < utf8.RuneSelf:
 			start++
-		} else {
+		default:
 			r, size := utf8.DecodeRune(text[start:])
 			if match.IsSolitary(r) {
 				slots = appendWord(slots, text[start:start+size], false)
