@@ -37,7 +37,9 @@ def positive(text: str) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
+    )
     parser.add_argument("--pgsearch", default="pgsearch", help="the program's path, on the driver and the executors")
     parser.add_argument("--files-per-task", type=positive, default=64, help="at most so many (default 64)")
     args, options = parser.parse_known_args()
