@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/pgsearch/pgsearch/internal/sample"
 )
@@ -26,7 +27,7 @@ type table struct {
 func (t table) folder() string { return filepath.Join(t.lake, "logs") }
 
 func (t table) String() string {
-	return fmt.Sprintf("%s rows in %s files", humanize.Comma(t.Rows), humanize.Comma(t.Files()))
+	return fmt.Sprintf("%s rows in %s %s", humanize.Comma(t.Rows), humanize.Comma(t.Files()), english.PluralWord(int(t.Files()), "file", ""))
 }
 
 func (b bench) standardTable(ctx context.Context) (table, error) {

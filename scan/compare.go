@@ -107,12 +107,12 @@ type nullTest struct{ not bool }
 
 func (t nullTest) judge(b lake.Bounds) verdict {
 	switch {
-	case b.AllNulls == b.NoNulls:
-		return undecided
-	case b.AllNulls == t.not:
+	case b.AllNulls && t.not, b.NoNulls && !t.not:
 		return never
+	case b.AllNulls, b.NoNulls:
+		return always
 	}
-	return always
+	return undecided
 }
 
 func (t nullTest) keep(_ context.Context, dst []uint32, v *schema.Vector, rows []uint32) ([]uint32, error) {

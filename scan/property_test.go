@@ -202,7 +202,7 @@ func (g *generator) spoil(indexes []Index) (spoiled []Index) {
 		x := *whole.(*testIndex)
 		x.faults = make(map[int]error)
 		for file := range x.segments {
-			x.faults[file] = choose(g, nil, nil, ErrNotIndexed, error(index.ErrDamaged))
+			x.faults[file] = choose(g, nil, nil, ErrNotIndexed, index.ErrDamaged)
 		}
 		spoiled = append(spoiled, &x)
 	}

@@ -53,8 +53,9 @@ func (r *run) liveRows() []uint32 {
 		gap := deleted.Next() - uint64(r.rows.Start)
 		live, from = append(live, rows[from:gap]...), gap+1
 	}
-	r.selected = append(live, rows[from:]...)
-	return r.selected
+	live = append(live, rows[from:]...)
+	r.selected = live
+	return live
 }
 
 // filter returns those of the rows that pass a condition. It changes no slice but the buffers of
