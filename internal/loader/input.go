@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -118,6 +119,9 @@ func (l *load) readLines(ctx context.Context, abandoned <-chan struct{}, in inpu
 			more, err = false, ctx.Err()
 		}
 		if !more {
+			if e.lines == 0 && bytes.ContainsRune(e.partial, '\r') {
+				l.options.Notify(in.source + ` has carriage returns but no line feeds, so it is one line. To split it, pipe it through tr '\r' '\n'.`)
+			}
 			e.end()
 		}
 		if !l.send(e.take(), abandoned) {
@@ -147,15 +151,13 @@ func readBlocks(raw io.Reader, blocks chan<- []byte, done <-chan struct{}) error
 	if err != nil {
 		return err
 	}
-	text, buffer := transform.NewReader(content, unicode.BOMOverride(transform.Nop)), make([]byte, readBytes)
+	text, buffer := io.Reader(content), make([]byte, readBytes)
+	// The decoder would hold back a first line that is shorter than a byte order mark.
+	if first, _ := content.Peek(1); len(first) > 0 && first[0] >= utf8.RuneSelf {
+		text = transform.NewReader(content, unicode.BOMOverride(transform.Nop))
+	}
 	for {
 		n, err := text.Read(buffer)
-		// The transformer hands out a few kilobytes at a time. Take more while that cannot block.
-		for err == nil && n < len(buffer)/2 && content.Buffered() > 0 {
-			var more int
-			more, err = text.Read(buffer[n:])
-			n += more
-		}
 		select {
 		case blocks <- bytes.Clone(buffer[:n]):
 		case <-done:
@@ -176,7 +178,11 @@ var otherFormats = map[string]string{"\x28\xb5\x2f\xfd": "zstdcat", "\xfd7zXZ\x0
 
 func decompressed(raw io.Reader) (*bufio.Reader, error) {
 	buffered := bufio.NewReaderSize(raw, readBytes)
-	if _, err := buffered.Peek(len(gzipMagic)); err != nil && !errors.Is(err, io.EOF) {
+	first, err := buffered.Peek(1)
+	if err == nil && first[0] == gzipMagic[0] {
+		_, err = buffered.Peek(len(gzipMagic))
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	head, _ := buffered.Peek(buffered.Buffered())

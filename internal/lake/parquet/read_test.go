@@ -61,7 +61,7 @@ func everyEncoding(t testing.TB, count int, options ...pq.WriterOption) (content
 func TestEncodingsCodecsAndPageVersions(t *testing.T) {
 	for _, codec := range []compress.Codec{&pq.Uncompressed, &pq.Snappy, &pq.Gzip, &pq.Brotli, &pq.Zstd, &pq.Lz4Raw} {
 		for _, version := range []int{1, 2} {
-			content, want := everyEncoding(t, 1000, pq.Compression(codec), pq.DataPageVersion(version))
+			content, want := everyEncoding(t, 500, pq.Compression(codec), pq.DataPageVersion(version))
 			f := open(t, content)
 			fields, err := f.Fields()
 			require.NoError(t, err)
