@@ -11,15 +11,25 @@ def browse(cursor: pyodbc.Cursor) -> None:
     for row in cursor.columns(table="logs", schema="public"):
         print(row.column_name, row.data_type, row.type_name, row.column_size, row.decimal_digits, row.nullable, sep="|")
     print([(row.index_name, row.column_name) for row in cursor.statistics("logs", schema="public")])
-    print(cursor.primaryKeys("logs", schema="public").fetchall(), cursor.foreignKeys(foreignTable="logs", foreignSchema="public").fetchall())
-    print(cursor.rowIdColumns("logs", schema="public").fetchall(), cursor.procedures(schema="public", procedure="none").fetchall())
+    print(
+        cursor.primaryKeys("logs", schema="public").fetchall(),
+        cursor.foreignKeys(foreignTable="logs", foreignSchema="public").fetchall(),
+    )
+    print(
+        cursor.rowIdColumns("logs", schema="public").fetchall(),
+        cursor.procedures(schema="public", procedure="none").fetchall(),
+    )
 
 
 def search(cursor: pyodbc.Cursor) -> None:
     cursor.execute("SET TimeZone = 'UTC'")
     for n in range(1, 11):
-        cursor.execute("SELECT * FROM logs WHERE isearch(message, ?) AND event_time > ? AND id > ?",
-                       f"REFUSED by db-{n}.", datetime(2026, 3, 10, 0, 1, 39), n)
+        cursor.execute(
+            "SELECT * FROM logs WHERE isearch(message, ?) AND event_time > ? AND id > ?",
+            f"REFUSED by db-{n}.",
+            datetime(2026, 3, 10, 0, 1, 39),
+            n,
+        )
         for row in cursor:
             print(*row, sep="|")
 
@@ -31,7 +41,8 @@ def main() -> None:
     try:
         conn.execute("SELECT * FROM nowhere")
     except pyodbc.Error as error:
-        print(error.args[0], conn.execute("SELECT count(*) FROM logs").fetchval())  # the driver's savepoint kept the transaction alive
+        # The driver's savepoint has kept the transaction alive.
+        print(error.args[0], conn.execute("SELECT count(*) FROM logs").fetchval())
     conn.commit()
 
     in_parts = pyodbc.connect(sys.argv[1] + ";UseDeclareFetch=1;Fetch=64", autocommit=True)
