@@ -88,7 +88,7 @@ func keep(state any) unsafe.Pointer {
 	return slot
 }
 
-func kept[T any](slot unsafe.Pointer) T { return (*(*cgo.Handle)(slot)).Value().(T) }
+func kept[T any](slot unsafe.Pointer) T { return (*cgo.Handle)(slot).Value().(T) }
 
 // guarded runs a callback's work and passes on its error. A panic must not unwind into C++.
 func (r *run) guarded(setError func(string), work func() error) {

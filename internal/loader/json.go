@@ -106,7 +106,8 @@ func (s *jsonSplitter) findMembers(text string) {
 		m.name, _ = nested.Unquote(m.quotedName)
 		next() // the colon
 		if m.value = next(); m.value == "{" || m.value == "[" {
-			container := append(s.fields[:0], m.value...)
+			container := s.fields[:0]
+			container = append(container, m.value...)
 			for depth := 1; depth > 0; {
 				token := next()
 				switch container = append(container, token...); token {

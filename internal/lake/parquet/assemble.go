@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"slices"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/nested"
@@ -66,7 +68,7 @@ func (c *Column) plan(n *node, t schema.Type) (*assembler, error) {
 	case t.Kind == schema.List && a.items != nil:
 		add(c.plan(n.element(), t.Element()))
 	case t.Kind == schema.Map && a.items != nil && len(a.items.children) > 0:
-		parts := append(a.items.children[:len(a.items.children):len(a.items.children)], nil) // values are optional
+		parts := append(slices.Clip(a.items.children), nil) // values are optional
 		add(c.planField(parts[0], t.Fields[0]))
 		add(c.planField(parts[1], t.Fields[1]))
 	default:

@@ -27,7 +27,7 @@ func (c *cursor) dictionaryExtent() extent {
 }
 
 func usesDictionary(encoding format.Encoding) bool {
-	return encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	return encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // writers still use it
 }
 
 // mayNeedDictionary guesses before the page is read. Writers that give up on a dictionary do so

@@ -145,13 +145,13 @@ func (c *Conn) Line(sql string, args ...any) string {
 }
 
 // Fails runs a simple query that must fail with the SQLSTATE, and returns the error.
-func (c *Conn) Fails(code, sql string) *pgconn.PgError {
+func (c *Conn) Fails(code, sql string) pgconn.PgError {
 	c.t.Helper()
 	_, err := c.PgConn().Exec(c.t.Context(), sql).ReadAll()
 	var failure *pgconn.PgError
 	require.ErrorAs(c.t, err, &failure, sql)
 	require.Equal(c.t, code, failure.Code, "%s: %s", sql, failure.Message)
-	return failure
+	return *failure
 }
 
 // Notices returns the messages of the notices since the last call.
