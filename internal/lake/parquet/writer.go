@@ -26,7 +26,7 @@ const (
 
 // Writer writes a file with zstd, page checksums, statistics and page indexes.
 type Writer struct {
-	file    *pq.GenericWriter[any]
+	file    *pq.Writer //nolint:staticcheck // GenericWriter needs a Go type for each column
 	columns []*disassembler
 	leaves  []*leafBuffer
 	// Sizes before compression, of the rows in the leaves' buffers and of the row group.
@@ -47,7 +47,7 @@ func NewWriter(out io.Writer, fields []schema.Field) (*Writer, error) {
 	if len(w.leaves) == 0 {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "a data file needs at least one column")
 	}
-	w.file = pq.NewGenericWriter[any](out, pq.NewSchema("table", root), pq.Compression(zstdCodec{}),
+	w.file = pq.NewWriter(out, pq.NewSchema("table", root), pq.Compression(zstdCodec{}),
 		pq.DataPageVersion(1), pq.DataPageStatistics(false),
 		pq.PageBufferSize(pageBytes), pq.DictionaryMaxBytes(dictionaryBytes))
 	return w, nil
