@@ -40,7 +40,8 @@ func init() {
 	defineConstant(false,
 		"pg_relation_is_publishable(regclass) bool", "row_security_active(oid) bool", "pg_is_other_temp_schema(oid) bool",
 		"pg_indexam_has_property(oid, text) bool", "pg_index_has_property(regclass, text) bool",
-		"pg_index_column_has_property(regclass, int4, text) bool")
+		"pg_index_column_has_property(regclass, int4, text) bool",
+		"pg_column_is_updatable(regclass, int2, bool) bool") // there is no UPDATE
 	defineConstant(true, "pg_collation_is_visible(oid) bool", "pg_opclass_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool")
 	defineConstant("", "pg_tablespace_location(oid) text")
 	defineConstant(int64(0), "pg_my_temp_schema() oid")

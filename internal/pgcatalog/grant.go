@@ -1,15 +1,22 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
-func init() { generators["table_privileges"] = (*reading).tableGrants }
+func init() {
+	generators["table_privileges"] = (*reading).tableGrants
+	define("aclexplode(_aclitem) record", aclRows).returnsRows("grantor:oid grantee:oid privilege_type:text is_grantable:bool")
+}
 
 // grantees lists the roles that were granted a privilege on a table or on its schema.
 func (c *Catalog) grantees(privilege catalog.Privilege, schemaName, table string) (roles []string) {
@@ -24,6 +31,7 @@ func (c *Catalog) grantees(privilege catalog.Privilege, schemaName, table string
 // privilegeNames spells out the letters of an aclitem.
 var privilegeNames = map[rune]string{
 	'a': "INSERT", 'r': "SELECT", 'w': "UPDATE", 'd': "DELETE", 'D': "TRUNCATE", 'x': "REFERENCES", 't': "TRIGGER",
+	'X': "EXECUTE", 'U': "USAGE", 'C': "CREATE", 'T': "TEMPORARY", 'c': "CONNECT",
 }
 
 // tableLetters gives each role's privileges on a table. MODIFY stands for all of PostgreSQL's ways to write.
@@ -74,6 +82,42 @@ func (c *Catalog) acl(letters map[string]string) any {
 		}
 	}
 	return items
+}
+
+// aclItem matches grantee=letters/grantor. No grantee is PUBLIC, and * follows a letter that may be passed on.
+var aclItem = regexp.MustCompile(`^(\w*|"(?:[^"]|"")+")=((?:[arwdDxtXUCTc]\*?)*)/(\w+|"(?:[^"]|"")+")$`)
+
+// aclRows gives a row for each privilege in an aclitem[].
+func aclRows(c call, args []any) (any, error) {
+	rows := []any{}
+	for _, item := range args[0].([]any) {
+		text, _ := item.(string)
+		parts := aclItem.FindStringSubmatch(text)
+		if parts == nil {
+			return nil, pgerr.New(pgerrcode.InvalidTextRepresentation, "invalid input syntax for type aclitem: %q", text)
+		}
+		grantee, granteeErr := c.aclRole(parts[1])
+		grantor, grantorErr := c.aclRole(parts[3])
+		if err := cmp.Or(granteeErr, grantorErr); err != nil {
+			return nil, err
+		}
+		for i, letter := range parts[2] {
+			if letter != '*' {
+				rows = append(rows, []any{grantor, grantee, privilegeNames[letter], strings.HasPrefix(parts[2][i+1:], "*")})
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (c *Catalog) aclRole(spelled string) (int64, error) {
+	if spelled == "" {
+		return 0, nil
+	}
+	if spelled[0] == '"' {
+		spelled = strings.ReplaceAll(spelled[1:len(spelled)-1], `""`, `"`)
+	}
+	return c.existingRoleOID(spelled)
 }
 
 func (r *reading) tableGrants() error {

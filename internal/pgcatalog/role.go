@@ -21,7 +21,7 @@ func init() {
 		if err != nil {
 			return 0, err
 		}
-		return c.roleOID(name), c.checkRole(name)
+		return c.existingRoleOID(name)
 	}, func(c call, oid int64) (string, error) { return quoteIfFound(c.roleByOID(oid)), nil })
 	define("pg_get_userbyid(oid) name", func(c call, args []any) (any, error) {
 		if name := c.roleByOID(args[0].(int64)); name != "" {
@@ -41,6 +41,14 @@ func (r *reading) roles() error {
 		})
 	}
 	return nil
+}
+
+// existingRoleOID checks the name first, since the store remembers every name that it gives an OID.
+func (c *Catalog) existingRoleOID(name string) (int64, error) {
+	if err := c.checkRole(name); err != nil {
+		return 0, err
+	}
+	return c.roleOID(name), nil
 }
 
 func (c *Catalog) roleOID(name string) int64 {

@@ -87,6 +87,9 @@ func castFromText(env *Env, from, to schema.Type) conversion {
 	}
 	return conversion{convert: func(value any) (any, error) {
 		text := value.(string)
+		if CategoryOf(to) == MomentCategory && strings.EqualFold(strings.TrimSpace(text), "now") {
+			text, _ = pgvalue.Format(Timestamptz, env.TransactionStart.UnixMicro(), env.Zone) // it is in range
+		}
 		if from.Kind != schema.JSON || to.Kind == schema.JSON {
 			return pgvalue.ParseText(to, text, env.Zone)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
 // zoneList has the names in Go's copy of the IANA database, which has no way to list them.
@@ -46,15 +47,22 @@ var abbreviations = map[string]float64{
 	"cot": -5, "pet": -5, "bot": -4, "clst": -3, "art": -3, "uyt": -3, "brt": -3, "brst": -2,
 }
 
-// LoadZone reads a value of the TimeZone setting: an IANA name in any case, a number of hours east
-// of UTC, a POSIX zone such as GMT+01:00 (whose offset counts westwards, and which is how JDBC
-// sends the JVM's GMT-01:00), or an abbreviation. The zone's String is what SHOW gives.
+// LoadZone reads a value of the TimeZone setting: an IANA name in any case, a number of hours or
+// an INTERVAL '…' east of UTC, a POSIX zone such as GMT+01:00 (whose offset counts westwards, and
+// which is how JDBC sends the JVM's GMT-01:00), or an abbreviation. Its String is what SHOW gives.
 func LoadZone(name string) (*time.Location, error) {
 	if load, ok := namedZones()[strings.ToLower(name)]; ok {
 		return load()
 	}
 	if hours, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(hours) < maxZoneHours {
 		return FixedZone(int(hours * 3600)), nil
+	}
+	if text, ok := strings.CutPrefix(name, "INTERVAL '"); ok {
+		value, _ := ParseText(schema.Of(schema.Interval), strings.TrimSuffix(text, "'"), nil) // what is none is refused below
+		span, ok := value.(schema.IntervalValue)
+		if seconds := span.Microseconds / second; ok && span.Months == 0 && span.Days == 0 && max(seconds, -seconds) < maxZoneHours*3600 {
+			return FixedZone(int(seconds)), nil
+		}
 	}
 	return ConversionZone(name)
 }

@@ -60,6 +60,11 @@ func (s *session) schemasFor(name command.Name) []sqlrewrite.Identifier {
 	return slices.DeleteFunc(path, func(in sqlrewrite.Identifier) bool { return in.Name == "$user" || in.Name == "" })
 }
 
+func (s *session) pathHasUser() bool {
+	path, _ := parseSearchPath(s.settings.Load().get("search_path")) // it was checked when it was set
+	return slices.ContainsFunc(path, func(in sqlrewrite.Identifier) bool { return in.Name == "$user" })
+}
+
 func isSystemSchema(name string) bool {
 	return name == "pg_catalog" || name == "information_schema" || name == ownSchema
 }

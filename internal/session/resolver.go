@@ -1,9 +1,12 @@
 package session
 
 import (
+	"github.com/jackc/pgerrcode"
+
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/command"
 	"github.com/pgsearch/pgsearch/internal/engine"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/pgfunc"
 	"github.com/pgsearch/pgsearch/internal/schema"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
@@ -23,6 +26,13 @@ func (x *execution) Relation(in, object sqlrewrite.Identifier) (*sqlrewrite.Rela
 		}
 	}
 	table, err := x.findTable(name, catalog.Select)
+	if in.Name == "" && pgerr.Code(err) == pgerrcode.UndefinedTable && x.pathHasUser() {
+		// Grafana's picker offers the tables of the role's own schema by their bare names.
+		own := sqlrewrite.Identifier{Name: x.currentRole(), Quoted: true}
+		if relation, err := x.Relation(own, object); pgerr.Code(err) != pgerrcode.UndefinedTable {
+			return relation, err
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -157,6 +157,9 @@ func (s *session) setText(key, value string, local bool) error {
 		}
 		value = checked
 	}
+	if key == "session_authorization" { // pools end a SET ROLE this way, as RESET ALL does not
+		current = current.with("role", "none", local)
+	}
 	s.settings.Store(current.with(key, value, local || definition.follows != ""))
 	return nil
 }

@@ -52,8 +52,7 @@ func commonType(list []*tree.Expr) (t schema.Type, ok bool) {
 			t = next
 		case pgfunc.CategoryOf(t) != pgfunc.CategoryOf(next):
 			return t, false
-		case !pgfunc.IsPreferred(t) && pgfunc.CoercionOf(t, next) == pgfunc.Implicit &&
-			(pgfunc.CoercionOf(next, t) != pgfunc.Implicit || pgfunc.IsPreferred(next)):
+		case !pgfunc.IsPreferred(t) && pgfunc.CoercionOf(t, next) == pgfunc.Implicit && pgfunc.CoercionOf(next, t) != pgfunc.Implicit:
 			t = next
 		}
 	}

@@ -39,3 +39,4 @@ SELECT to_regclass('nowhere'), to_regclass('public.LOGS'), 'pg_catalog.pg_class'
 SELECT 'quote_ident'::regproc, 'quote_ident(text)'::regprocedure, pg_get_function_result('quote_ident'::regproc)
 SELECT quote_ident('user'), quote_ident('name'), quote_ident('a"B'), parse_ident('A."B c".d'), parse_ident('f.g(x)', false)
 SELECT pg_size_pretty(123456789::bigint), pg_size_pretty(10239::numeric), pg_total_relation_size('logs') > pg_table_size('logs')
+SELECT grantor::regrole, grantee::regrole, privilege_type, is_grantable FROM aclexplode('{=U*C/pgsearch,"\"ann\"=r/ann"}'::aclitem[])

@@ -42,3 +42,7 @@ SELECT event_time AT TIME ZONE 'Nowhere/Land' FROM logs
 SELECT timestamp '2026-01-01' + interval '300000 years'
 SELECT interval '1 day' / 0
 SELECT event_time + 1 FROM logs
+SELECT 'now'::timestamptz = now(), ' NOW '::timestamp = localtimestamp, 'now'::date = current_date, 'now'::time = localtime
+SET TIME ZONE INTERVAL '1 month'
+SET TIME ZONE INTERVAL '-08:00' HOUR TO MINUTE
+SELECT current_setting('TimeZone'), date_trunc('day', event_time) FROM logs WHERE id = 1

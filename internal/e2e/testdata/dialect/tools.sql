@@ -63,3 +63,5 @@ SELECT ip, host(ip), ip <<= '10.0.0.8/29', '10.0.0.0/30' >> ip FROM (SELECT ('10
 SELECT unnest(string_to_array(unnest(tags), 'a')), count(*) FROM logs GROUP BY 1
 SELECT id, row_number() OVER (ORDER BY id), unnest(string_to_array(unnest(tags), 'a')) FROM logs WHERE id < 5
 SELECT a.id, b::text, to_jsonb(c) -> 'id' FROM (VALUES (1), (300), (301)) a(id) LEFT JOIN (logs c JOIN (SELECT 300 AS id) b USING (id)) ON b.id = a.id AND c.level = 'INFO'
+SELECT coalesce(level::varchar, service), coalesce(level::name, service), CASE WHEN ok THEN service ELSE level::varchar(2) END FROM logs WHERE id < 5
+SELECT level::name FROM logs UNION SELECT service FROM logs
