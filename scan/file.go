@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
 // openFile is a candidate that runs are reading.
@@ -53,6 +55,10 @@ func (s *Scan) open(f *openFile, stats *Stats) (morsels []morsel, err error) {
 func (s *Scan) openData(f *openFile, stats *Stats) (rows rowSet, err error) {
 	if f.data, err = s.footers.Open(s.ctx, s.snap.Store, f.File); err != nil {
 		return nil, err
+	}
+	// A DELETE drops a file, unread, once it has as many positions as the table counts rows.
+	if f.Rows >= 0 && f.Rows != f.data.Rows() && slices.Contains(s.columns, RowColumn) {
+		return nil, pgerr.New(pgerrcode.DataCorrupted, "data file %s has %d rows, but its table says %d", f.Location, f.data.Rows(), f.Rows)
 	}
 	for column, pageMap := range f.pageMaps {
 		// A map that does not fit is left unused, and the pages are found by their headers.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pgsearch/pgsearch/internal/lake/delta/deltalog"
 	"github.com/pgsearch/pgsearch/internal/lake/delta/deltatest"
 	"github.com/pgsearch/pgsearch/internal/schema"
 	"github.com/pgsearch/pgsearch/internal/server/servertest"
@@ -56,6 +57,29 @@ func TestRefusedWritesChangeNothing(t *testing.T) {
 	require.Equal(t, []string{"1"}, c.Lines("SELECT id FROM t"))
 	require.EqualValues(t, 1, deltatest.State(t, filepath.Join(s.Config.Lake, "t")).Version)
 	require.NoDirExists(t, filepath.Join(s.Config.Lake, "u"))
+}
+
+func TestPartitionYearsAreThoseOfTheProtocol(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Run("CREATE TABLE t (id INT, day DATE, at TIMESTAMP, wall TIMESTAMP_NTZ) PARTITIONED BY (day, at, wall)")
+	for _, column := range []string{"day", "at", "wall"} {
+		c.Run("INSERT INTO t (" + column + ") VALUES ('0001-01-01'), ('9999-12-31')")
+		for _, value := range []string{"10000-01-01", "0044-03-15 BC"} {
+			c.Fails(pgerrcode.DatetimeFieldOverflow, "INSERT INTO t ("+column+") VALUES ('2025-03-01'), ('"+value+"')")
+		}
+	}
+	require.Equal(t, "6", c.Line("SELECT count(*) FROM t"))
+}
+
+func TestDeleteDoesNotTrustAWrongRowCount(t *testing.T) {
+	s := servertest.Start(t)
+	c, folder := s.Connect(), filepath.Join(s.Config.Lake, "t")
+	c.Run("CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1), (2), (3)")
+	add := *deltatest.State(t, folder).Files()[0].Add
+	add.Stats = `{"numRecords":2}`
+	deltatest.Commit(t, folder, deltalog.Action{Add: &add})
+	require.Contains(t, c.Fails(pgerrcode.DataCorrupted, "DELETE FROM t WHERE id < 3").Message, "has 3 rows, but its table says 2")
+	require.Equal(t, []string{"1", "2", "3"}, c.Lines("SELECT id FROM t ORDER BY id"))
 }
 
 func TestCopyDeleteOptimizeVacuum(t *testing.T) {

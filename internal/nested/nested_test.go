@@ -79,6 +79,8 @@ func TestBadJSONIsRefused(t *testing.T) {
 		{variantType, `1 2`, pgerrcode.InvalidTextRepresentation},
 		{variantType, strings.Repeat("[", 2000) + strings.Repeat("]", 2000), pgerrcode.StatementTooComplex},
 		{event, `{"unknown": 1}`, pgerrcode.InvalidTextRepresentation},
+		{event, `{"user": "a", "USER": "b"}`, pgerrcode.DuplicateJSONObjectKeyValue},
+		{typeOf(schema.Map, "key", schema.Of(schema.Int32), "value", stringType), `{"1": "a", "01": "b"}`, pgerrcode.DuplicateJSONObjectKeyValue},
 		{event, `{"tags": "x"}`, pgerrcode.InvalidTextRepresentation},
 		{event, `{"at": "yesterday"}`, pgerrcode.InvalidTextRepresentation},
 		{schema.ListOf(schema.Of(schema.Int8)), `[128]`, pgerrcode.NumericValueOutOfRange},

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -92,12 +93,15 @@ func convert(t schema.Type, parsed any) (any, error) {
 }
 
 func convertStruct(t schema.Type, members map[string]any) (_ any, err error) {
-	fields := make([]any, len(t.Fields))
+	fields, given := make([]any, len(t.Fields)), make([]bool, len(t.Fields))
 	for name, member := range members {
 		i := fieldNamed(t, name)
 		if i < 0 {
 			return nil, pgerr.New(pgerrcode.InvalidTextRepresentation, "the struct has no field %q", name)
+		} else if given[i] {
+			return nil, pgerr.New(pgerrcode.DuplicateJSONObjectKeyValue, "two keys name the struct's field %q", t.Fields[i].Name)
 		}
+		given[i] = true
 		if fields[i], err = convert(t.Fields[i].Type, member); err != nil {
 			return nil, err
 		}
@@ -111,10 +115,18 @@ func convertMap(t schema.Type, members map[string]any) (any, error) {
 	if t.Fields[0].Type.Nested() {
 		parseKey = FromJSON
 	}
+	spellings := make(map[string]string)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		key, err := parseKey(t.Fields[0].Type, name)
 		if err != nil {
 			return nil, err
+		}
+		if keyType := t.Fields[0].Type; keyType.Kind != schema.String && !keyType.Nested() { // 1 and 01 are one key, and Delta's maps have each once
+			plain := fmt.Sprint(key)
+			if other, taken := spellings[plain]; taken {
+				return nil, pgerr.New(pgerrcode.DuplicateJSONObjectKeyValue, "%q and %q are the same key of the map", other, name)
+			}
+			spellings[plain] = name
 		}
 		value, err := convert(t.Fields[1].Type, members[name])
 		if err != nil {

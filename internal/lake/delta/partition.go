@@ -162,17 +162,22 @@ func formatPartitionValue(field schema.Field, value any) (string, error) {
 	}
 	switch field.Type.Kind {
 	case schema.Date:
-		return formatDate(value.(int64)), nil
+		return formatPartitionTime(field, time.Unix(value.(int64)*secondsPerDay, 0), time.DateOnly)
 	case schema.Timestamp:
-		return time.UnixMicro(value.(int64)).UTC().Format("2006-01-02T15:04:05.000000Z"), nil
+		return formatPartitionTime(field, time.UnixMicro(value.(int64)), "2006-01-02T15:04:05.000000Z")
 	case schema.TimestampNTZ:
-		return time.UnixMicro(value.(int64)).UTC().Format("2006-01-02 15:04:05.000000"), nil
+		return formatPartitionTime(field, time.UnixMicro(value.(int64)), "2006-01-02 15:04:05.000000")
 	}
 	return fmt.Sprint(value), nil
 }
 
-func formatDate(days int64) string {
-	return time.Unix(days*secondsPerDay, 0).UTC().Format(time.DateOnly)
+// formatPartitionTime refuses a year that the protocol has no spelling for: one such value in the
+// log makes the whole table unreadable to delta-rs.
+func formatPartitionTime(field schema.Field, t time.Time, layout string) (string, error) {
+	if t = t.UTC(); t.Year() < 1 || t.Year() > 9999 {
+		return "", pgerr.New(pgerrcode.DatetimeFieldOverflow, "the partition column %q holds only the years 1 to 9999, not %s", field.Name, t.Format(layout))
+	}
+	return t.Format(layout), nil
 }
 
 // formatPartition spells the values of the partition columns for the log.
