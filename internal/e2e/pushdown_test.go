@@ -26,7 +26,8 @@ func (m *queryMaker) atom() string {
 	day := fmt.Sprintf("2026-03-%02d", 4+m.IntN(28))
 	piece := m.pick("db-1", "imeout", "orders/", "Größe", "disk", "retry 2", "nowhere", "")
 	text := m.pick("t.message", "t.detail", "t.level", "t.attrs ->> 'region'", "t.extra ->> 'user'", "t.extra #>> '{deep,path}'",
-		"t.attrs ->> 'retries'", "t.attrs::text", "coalesce(t.detail, '')", "lower(t.message)", "lower(t.level)")
+		"t.attrs ->> 'retries'", "t.attrs::text", "coalesce(t.detail, '')", "lower(t.message)", "lower(t.level)",
+		"upper(t.level)", "left(t.message, 12)", "split_part(t.message, ' ', 2)", "t.tags[1]")
 	word := m.pick("'WARN'", "'warn'", "'r1'", "'u3'", "'7'", "''", "'/tmp/x'", "NULL")
 	return m.pick(
 		fmt.Sprintf("t.id %s %d", compare, m.IntN(300)),
@@ -51,6 +52,8 @@ func (m *queryMaker) atom() string {
 		m.pick("t.level", "t.tags", "t.attrs", "t.extra", "t.id", "t.extra -> 'user'")+m.pick(" IS NULL", " IS NOT NULL"),
 		m.pick(`t.extra @> '{"user": "u5"}'`, `t.extra @> '{"user": "7"}'`, `t.extra @> '{"deep": {"path": "/tmp/x"}}'`),
 		m.pick("t.ok", "t.ok = false", "t.ok IS NOT TRUE", "'db' = ANY (t.tags)", "t.level IS DISTINCT FROM 'INFO'"),
+		m.pick("t.tags @> ", "t.tags && ", "t.tags <@ ")+m.pick("'{db}'", "'{db,nowhere}'", "'{db,NULL}'", "'{}'"),
+		fmt.Sprintf("regexp_like(%s, '%s', '%s')", text, piece, m.pick("", "i")),
 		m.pick("t.id % 3 = 0", "length(t.message) > 20", "'' = ''", "false", "NULL::bool"),
 	)
 }

@@ -119,7 +119,7 @@ func (b *binder) subscript(s *scope, array *tree.Expr, indices *pg.A_Indices) *t
 	// DuckDB would count a negative subscript from the end.
 	upper := index(indices.Uidx, 1<<31-1)
 	if !indices.IsSlice {
-		return computed(array.Type.Element(), "CASE WHEN $2 > 0 THEN list_extract($1, $2) END", array, upper)
+		return called(tree.Item, array.Type.Element(), "CASE WHEN $2 > 0 THEN list_extract($1, $2) END", array, upper)
 	}
 	return computed(schema.ListOf(array.Type.Element()),
 		"list_slice($1, CASE WHEN $2 < 1 THEN 1 ELSE $2 END, CASE WHEN $3 < 0 THEN 0 ELSE $3 END)", array, index(indices.Lidx, 1), upper)

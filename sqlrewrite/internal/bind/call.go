@@ -172,8 +172,8 @@ func (b *binder) invoke(c *candidate) *tree.Expr {
 		}
 		return e
 	}
-	if c.Name == "->" && e.Op == tree.Computed {
-		e.Lake = lakeField(args[0].Lake, args[1])
+	if e.Is("->") || e.Is("#>") {
+		e.Lake = tree.LakeAt(args[0].Lake, args[1])
 	}
 	return e
 }

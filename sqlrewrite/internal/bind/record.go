@@ -94,29 +94,10 @@ func (b *binder) jsonField(object *tree.Expr, name string, t schema.Type) *tree.
 	case schema.JSON:
 		return b.cast(b.operator("->", object, key), t)
 	case schema.List:
-		texts := computed(pgfunc.TextArray, "json_extract_string($1, '$[*]')", b.operator("->>", object, key))
+		texts := called(tree.Texts, pgfunc.TextArray, "json_extract_string($1, '$[*]')", b.operator("->>", object, key))
 		return b.cast(texts, t)
 	}
 	return b.cast(b.operator("->>", object, key), t)
-}
-
-// lakeField returns the lake type of value -> key, if that is known.
-func lakeField(lake *schema.Type, key *tree.Expr) *schema.Type {
-	if lake == nil {
-		return nil
-	}
-	switch lake.Kind {
-	case schema.Variant:
-		return lake
-	case schema.List, schema.Map:
-		return &lake.Fields[len(lake.Fields)-1].Type
-	}
-	for i, field := range lake.Fields {
-		if key.Op == tree.Constant && key.Value == field.Name {
-			return &lake.Fields[i].Type
-		}
-	}
-	return nil
 }
 
 // recordText spells a record as PostgreSQL does.

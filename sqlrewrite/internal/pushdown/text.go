@@ -20,8 +20,13 @@ func (t translator) target(e *tree.Expr) (target scan.Text, ok bool) {
 		// A nested column that is cast to text has its keys and numbers in it.
 		return scan.Text{Column: place}, e.Type.Kind == e.Column.Type.Kind
 	}
-	asText := e.Is("->>") || e.Is("#>>")
-	if !asText && (!e.Is("->") && !e.Is("#>") || e.Type.Kind != schema.JSON) {
+	if e.Is(tree.Texts) && e.Type.Element().Kind == schema.String {
+		target, ok = t.target(e.Args[0])
+		target.AsText = false
+		return target, ok
+	}
+	asText := extractsText(e)
+	if !asText && !extractsJSON(e) {
 		return target, false
 	}
 	if target, ok = t.target(e.Args[0]); !ok || e.Args[0].Type.Kind != schema.JSON || e.Args[1].Op != tree.Constant {
@@ -39,7 +44,30 @@ func (t translator) target(e *tree.Expr) (target scan.Text, ok bool) {
 		target.Path = append(target.Path, name)
 	}
 	target.AsText = asText
-	return target, len(keys) > 0 && (asText || !isPath)
+	return target, len(keys) > 0
+}
+
+func extractsText(e *tree.Expr) bool { return e.Is("->>") || e.Is("#>>") }
+
+func extractsJSON(e *tree.Expr) bool { return (e.Is("->") || e.Is("#>")) && e.Type.Kind == schema.JSON }
+
+// leavesAreIn reports whether all the strings of e are string leaves of its first argument.
+func leavesAreIn(e *tree.Expr) bool {
+	switch {
+	case e.Is(tree.Item):
+		return e.Type.Kind == schema.String && e.Args[0].Type.Element().Kind == schema.String
+	case extractsText(e):
+		lake := tree.LakeAt(e.Args[0].Lake, e.Args[1])
+		return lake != nil && lake.Kind == schema.String
+	}
+	return extractsJSON(e) && e.Lake != nil
+}
+
+// excerpts names the functions that give a part of their first argument, perhaps in another case.
+var excerpts = []string{"lower", "upper", "left", "right", "substr", "substring", "split_part", "btrim", "ltrim", "rtrim"}
+
+func isExcerpt(e *tree.Expr) bool {
+	return slices.ContainsFunc(excerpts, e.Is) && e.Type.Kind == schema.String && e.Args[0].Type.Kind == schema.String
 }
 
 // matching translates "subject matches the pattern", unless the pattern could not be made.
@@ -54,12 +82,19 @@ func (t translator) matching(subject *tree.Expr, pattern *match.Pattern, err err
 		}
 		subject = subject.Args[0]
 	}
-	target, ok := t.target(subject)
-	if !ok {
+	if target, ok := t.target(subject); ok {
+		target.Pattern = pattern
+		return exactly(target)
+	}
+	if isExcerpt(subject) {
+		pattern = pattern.Loosened()
+	} else if !leavesAreIn(subject) {
 		return translation{}
 	}
-	target.Pattern = pattern
-	return exactly(target)
+	if pattern == nil {
+		return translation{}
+	}
+	return translation{filter: t.matching(subject.Args[0], pattern, nil).filter}
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
@@ -86,7 +121,7 @@ func (t translator) startingWith(subject *tree.Expr, before string, text *tree.E
 	return translation{}
 }
 
-// text translates a search, a pattern operator, starts_with, @>, or 'text' = ANY (column).
+// text translates a search, a pattern operator, starts_with, @>, &&, or 'text' = ANY (column).
 func (t translator) text(e *tree.Expr) translation {
 	switch {
 	case e.Op == tree.Matches && e.Name == "~~" && e.Args[0].Is("lower"):
@@ -100,11 +135,38 @@ func (t translator) text(e *tree.Expr) translation {
 		if target, ok := t.target(e.Args[0]); ok && json.Unmarshal([]byte(e.Args[1].Value.(string)), &wanted) == nil {
 			return translation{filter: containing(target, wanted)}
 		}
+	case e.Is("regexp_like") && e.Args[1].Op == tree.Constant && e.Args[2].Op == tree.Constant:
+		if text, ok := e.Args[1].Value.(string); ok && (e.Args[2].Value == "" || e.Args[2].Value == "i") {
+			pattern, err := match.Regex(text, e.Args[2].Value == "i")
+			return t.matching(e.Args[0], pattern, err)
+		}
+	case e.Is("@>"), e.Is("&&") && e.Args[1].Op == tree.Constant:
+		return t.holding(e.Args[0], e.Args[1], e.Is("@>"))
+	case e.Is("<@"), e.Is("&&"):
+		return t.holding(e.Args[1], e.Args[0], e.Is("<@"))
 	case e.Is(tree.Member) && e.Args[0].Op == tree.Constant && e.Args[0].Type.Kind == schema.String && !e.Args[0].IsNull():
 		pattern, err := match.Equal(e.Args[0].Value.(string))
 		return t.matching(e.Args[1], pattern, err)
 	}
 	return translation{}
+}
+
+// holding translates "an array of text holds all the items of a constant one", or any of them.
+func (t translator) holding(array, wanted *tree.Expr, all bool) translation {
+	items, ok := wanted.Value.([]any)
+	if !ok || wanted.Op != tree.Constant || wanted.Type.Element().Kind != schema.String || len(items) > maxSearches {
+		return translation{}
+	}
+	var texts []*tree.Expr
+	for _, item := range items {
+		if item != nil {
+			texts = append(texts, &tree.Expr{Op: tree.Constant, Value: item})
+		}
+	}
+	return translation{filter: joined(all, texts, func(text *tree.Expr) translation {
+		pattern, err := match.Equal(text.Value.(string))
+		return t.matching(array, pattern, err)
+	}).filter}
 }
 
 // containing returns what follows if a value contains another: it has the strings in its objects,

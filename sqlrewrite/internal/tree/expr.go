@@ -171,6 +171,8 @@ const (
 	Unnest = "each of"
 	Row    = "row"
 	Array  = "array"
+	Item   = "item of"  // Args[0][Args[1]]
+	Texts  = "texts of" // the items of the JSON array whose text is Args[0]
 )
 
 // SameShape reports whether two lake types, which may be nil, have the same string leaves.
@@ -181,4 +183,33 @@ func SameShape(a, b *schema.Type) bool {
 	return a.Kind == b.Kind && slices.EqualFunc(a.Fields, b.Fields, func(x, y schema.Field) bool {
 		return x.Name == y.Name && SameShape(&x.Type, &y.Type)
 	})
+}
+
+// LakeAt returns the lake type of what a key, or an array of keys, leads to within a value of the
+// given lake type. Either type is nil if it is not known.
+func LakeAt(lake *schema.Type, key *Expr) *schema.Type {
+	names, isPath := key.Value.([]any)
+	switch {
+	case key.Op == Constant && isPath:
+	case key.Op == Constant:
+		names = []any{key.Value}
+	case key.Type.Kind != schema.List || lake != nil && lake.Kind == schema.Variant:
+		names = []any{nil}
+	default:
+		return nil
+	}
+	for _, name := range names {
+		if lake == nil || lake.Kind == schema.Variant {
+			break
+		}
+		place := len(lake.Fields) - 1 // a list's element, or a map's value
+		if lake.Kind == schema.Struct {
+			place = slices.IndexFunc(lake.Fields, func(f schema.Field) bool { return name == f.Name })
+		}
+		if place < 0 {
+			return nil
+		}
+		lake = &lake.Fields[place].Type
+	}
+	return lake
 }
