@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"encoding/binary"
 	"runtime"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // Builder builds segments. However many builds run at once, it bounds their cores and memory: a
-// stripe at work takes one core and up to 26 MB, and a segment is held until it is whole.
+// stripe at work takes one core and up to 23 MB, and a segment is held until it is whole.
 type Builder struct {
 	workers int
 	cores   *semaphore.Weighted
@@ -106,8 +107,8 @@ func (b *Builder) buildStripe(ctx context.Context, c Column, file *parquet.File,
 	values, h := schema.NewVector(c.Field.Type), hasher{tokenizer: newTokenizer(c.Options)}
 	for _, u := range units {
 		began := time.Now()
-		h.slots = collector{set: newSlotSet()}
-		bounds, sets = append(bounds, u.span().End), append(sets, h.slots.set)
+		h.slots = newSlotSet()
+		bounds, sets = append(bounds, u.span().End), append(sets, h.slots)
 		for _, page := range u {
 			if err := ctx.Err(); err != nil {
 				return stripe{}, nil, err
@@ -117,7 +118,6 @@ func (b *Builder) buildStripe(ctx context.Context, c Column, file *parquet.File,
 				return stripe{}, nil, err
 			}
 		}
-		h.slots.finish()
 		if b.rest != nil {
 			b.rest(time.Since(began))
 		}
@@ -148,37 +148,46 @@ func shrinkStripe(bounds []int64, sets []*slotSet, budget int) (stripe, []byte) 
 // hasher sets the slots of a unit's values.
 type hasher struct {
 	tokenizer
-	slots collector
+	slots *slotSet
 	seen  []bool
 	marks []uint32
 }
 
 func (h *hasher) addVector(v *schema.Vector) error {
-	defer h.flush(&h.slots)
+	defer h.flush(h.slots)
 	if v.Type.Nested() {
 		return h.addNested(v)
 	}
 	if len(v.Codes) > 0 {
 		h.seen = append(h.seen[:0], make([]bool, len(v.Spans))...)
 	}
+	// A decoded page has four NULs between its values, so many can be added as one text.
+	var run schema.Span
 	for row := range v.Len {
 		if v.IsNull(row) {
 			continue
 		}
+		place := uint32(row)
 		if len(v.Codes) > 0 {
-			if h.seen[v.Codes[row]] {
+			if place = v.Codes[row]; h.seen[place] {
 				continue
 			}
-			h.seen[v.Codes[row]] = true
+			h.seen[place] = true
 		}
-		h.add(&h.slots, v.Bytes(row))
+		span := v.Spans[place]
+		if run.End-run.Start >= maxRunBytes || span.Start != run.End+4 || binary.LittleEndian.Uint32(v.Data[run.End:]) != 0 {
+			h.add(h.slots, v.Data[run.Start:run.End])
+			run.Start = span.Start
+		}
+		run.End = span.End
 	}
+	h.add(h.slots, v.Data[run.Start:run.End])
 	return nil
 }
 
 func (h *hasher) addNested(v *schema.Vector) error {
 	addLeaf := func(leaf []byte) bool {
-		h.add(&h.slots, leaf)
+		h.add(h.slots, leaf)
 		return true
 	}
 	addMark := func(path [][]byte, array bool) {

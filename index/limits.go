@@ -16,6 +16,9 @@ const (
 	// A larger page is cut into several units, or its identifiers would fill the slots.
 	maxUnitBytes = 512 << 10
 
+	// Values are tokenized together up to this many bytes, which with their slots fit the L1 cache.
+	maxRunBytes = 1536
+
 	// A segment takes at most these shares of its file and of its column, both compressed...
 	fileShare, columnShare = 0.235, 0.40
 	// ...and a Split segment this part of that, having a third as many keys...

@@ -19,15 +19,17 @@ import (
 //
 // Punctuation carries little information, so grams of addresses and times need the extra byte.
 const (
-	endCode   = 0x00 // between values; no gram includes it
+	endCode   = 0x00 // NUL, and between values; no gram includes it
 	otherFlag = 0x40 // neither an ASCII letter nor a digit
 	digitFlag = 0x80
 
 	everyByte = 0x0101010101010101
 	// gramPadding is how far hashing may read and write past the last gram's start.
-	gramPadding = 32
+	gramPadding = 64
 	// gramBatch is how many bytes are hashed at once. With their slots they fit the L1 cache.
 	gramBatch = 2048
+	// recodeStep is how many bytes of ASCII are recoded at once.
+	recodeStep = 32
 )
 
 // Odd multipliers of the hash, one for each 32-bit word of a gram and one to mix their sum.
@@ -37,6 +39,8 @@ const multiplier0, multiplier1, multiplier2, multiplierMix = 0x9e3779b1, 0x85ebc
 var codes = func() (codes [256]byte) {
 	for b := range codes {
 		switch lower := byte(b | 0x20); {
+		case b == 0:
+			codes[b] = endCode
 		case '0' <= b && b <= '9':
 			codes[b] = digitFlag | byte(b&0x0f)
 		case 'a' <= lower && lower <= 'z':
@@ -71,37 +75,50 @@ func newGramHasher(size int) *gramHasher {
 	return g
 }
 
-func (g *gramHasher) add(into *collector, value []byte) {
-	start := len(g.coded)
-	if !g.recode(value) {
-		g.coded = g.coded[:start]
-		g.folded = match.AppendFold(g.folded[:0], value)
-		g.recode(g.folded)
+func (g *gramHasher) add(into *slotSet, text []byte) {
+	for len(text) > 0 {
+		ascii := recodeASCII(g.room(len(text)), text)
+		g.coded, text = g.coded[:len(g.coded)+ascii], text[ascii:]
+		end := min(recodeStep, len(text))
+		for end < len(text) && text[end] >= utf8.RuneSelf {
+			end++
+		}
+		g.folded, text = match.AppendFold(g.folded[:0], text[:end]), text[end:]
+		g.appendFolded(g.folded)
 	}
+	g.room(0)
+	g.coded = append(g.coded, endCode)
 	if len(g.coded) >= gramBatch/2 {
 		g.flush(into)
 	}
 }
 
-// recode appends a value to g.coded, and reports whether it was ASCII.
-func (g *gramHasher) recode(value []byte) (ascii bool) {
-	start := len(g.coded)
-	g.coded = slices.Grow(g.coded, len(value)+1+gramPadding)[:start+len(value)+1]
-	g.coded[start+len(value)] = endCode
-	return recode(g.coded[start:], value)
+// room returns space after g.coded for so many codes, an end and the padding.
+func (g *gramHasher) room(codes int) []byte {
+	g.coded = slices.Grow(g.coded, codes+1+gramPadding)
+	return g.coded[len(g.coded):cap(g.coded)]
 }
 
-func recodePortable(coded, text []byte) (ascii bool) {
-	var seen byte
-	coded = coded[:len(text)]
+func (g *gramHasher) appendFolded(text []byte) {
+	coded := g.room(len(text))[:len(text)]
 	for i, b := range text {
 		coded[i] = codes[b]
-		seen |= b
 	}
-	return seen < utf8.RuneSelf
+	g.coded = g.coded[:len(g.coded)+len(text)]
 }
 
-func (g *gramHasher) flush(into *collector) {
+func recodeASCIIPortable(coded, text []byte) int {
+	coded = coded[:len(text)]
+	for i, b := range text {
+		if b >= utf8.RuneSelf {
+			return i
+		}
+		coded[i] = codes[b]
+	}
+	return len(text)
+}
+
+func (g *gramHasher) flush(into *slotSet) {
 	for start := 0; start < len(g.coded); start += gramBatch {
 		into.add(g.hash(start, min(start+gramBatch, len(g.coded))))
 	}
@@ -111,7 +128,7 @@ func (g *gramHasher) flush(into *collector) {
 // hash returns the slots of the grams that start in g.coded[start:end].
 func (g *gramHasher) hash(start, end int) []uint32 {
 	g.slots = slices.Grow(g.slots[:0], end-start+gramPadding)[:end-start]
-	hashGrams(g.slots, g.coded[start:end+gramPadding], &g.masks)
+	g.hashGrams(g.slots, g.coded[start:end+gramPadding])
 	return g.slots
 }
 
@@ -147,7 +164,8 @@ func zeroBytes(n uint64) uint64 { return (n - everyByte) &^ n & (0x80 * everyByt
 
 func (g *gramHasher) required(text string, _, _ bool) []uint32 {
 	g.coded = g.coded[:0]
-	g.recode([]byte(text))
+	g.appendFolded([]byte(text))
+	g.coded = append(g.coded, endCode)
 	return slices.DeleteFunc(slices.Clone(g.hash(0, len(text))), func(slot uint32) bool { return slot == noSlot })
 }
 

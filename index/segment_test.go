@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/match"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
@@ -25,10 +26,10 @@ func sampleSegment(o Options) (units [][]string, data []byte) {
 		units = append(units, nil)
 		for i := range uint64(40) {
 			line := fmt.Sprintf("Pedido %x da região 注文 %c%c%c from 10.0.%d.%d", (i+1)*0x9e3779b97f4a7c15<<unit, 'a'+i%26, 'k'+unit, 'z'-i%7, unit, i)
-			t.add(&collector{set: set}, []byte(line))
+			t.add(set, []byte(line))
 			units[unit] = append(units[unit], line)
 		}
-		t.flush(&collector{set: set})
+		t.flush(set)
 	}
 	sets[1].add(appendMark(nil, [][]byte{[]byte("n")}, false))
 	s, blocks := shrinkStripe([]int64{0, 1, 2, 3}, sets, 2048)
@@ -98,34 +99,46 @@ func FuzzSegment(f *testing.F) {
 func TestVectorHashingEqualsPortable(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for size := minNgramSize; size <= maxNgramSize; size++ {
-		g := newGramHasher(size)
+		g, got, want := newGramHasher(size), newSlotSet(), newSlotSet()
 		for range 300 {
 			text, below := make([]byte, rng.IntN(150)), 128<<rng.IntN(2)
 			for i := range text {
 				text[i] = [...]byte{byte(rng.IntN(below)), byte('a' + rng.IntN(26)), byte('A' + rng.IntN(26))}[rng.IntN(3)]
 			}
-			start, want := len(g.coded), make([]byte, len(text))
-			require.Equal(t, recodePortable(want, text), g.recode(text))
-			require.Equal(t, want, g.coded[start:start+len(text)])
+			if rng.IntN(4) == 0 {
+				text = slices.Insert(text, rng.IntN(len(text)+1), []byte("İstanbul \u212a 注文")...)
+			}
+			g.add(got, text)
+
+			var coded []byte
+			for _, b := range match.AppendFold(nil, text) {
+				coded = append(coded, codes[b])
+			}
+			slots := make([]uint32, len(coded)+1)
+			hashGramsPortable(slots, append(coded, make([]byte, gramPadding)...), &g.masks)
+			want.addPortable(slots)
 		}
-		want := make([]uint32, len(g.coded))
-		hashGramsPortable(want, g.coded[:len(g.coded)+gramPadding], &g.masks)
-		require.Equal(t, want, g.hash(0, len(g.coded)))
+		g.flush(got)
+		require.True(t, *want == *got, "ngram_size %d", size)
 	}
 }
 
-func TestFlagsPackToTheSameSet(t *testing.T) {
-	rng := rand.New(rand.NewPCG(7, 8))
-	for _, pack := range []func(*slotSet, *slotFlags){packFlags, packFlagsPortable} {
-		want, c := newSlotSet(), collector{set: newSlotSet()}
-		for range 3 * slotsWorthFlags / 7 {
-			slots := []uint32{rng.Uint32N(noSlot), 0, rng.Uint32N(noSlot), noSlot - 1, rng.Uint32N(noSlot), rng.Uint32N(64), noSlot}
-			want.add(slots)
-			c.add(slots)
+func TestValuesSetTheSameSlotsWhereverTheyLie(t *testing.T) {
+	lines := append(logLines(rand.New(rand.NewPCG(7, 8)), 200), "", "nul\x00inside", "", "ação")
+	for _, o := range []Options{ngramOf5, splitFrom3} {
+		slotsOf := func(gap string) *slotSet {
+			v := &schema.Vector{Type: message.Type, Len: len(lines)}
+			for _, line := range lines {
+				v.Data = append(append(v.Data, gap...), line...)
+				v.Spans = append(v.Spans, schema.Span{Start: uint32(len(v.Data) - len(line)), End: uint32(len(v.Data))})
+			}
+			h := hasher{tokenizer: newTokenizer(o), slots: newSlotSet()}
+			require.NoError(t, h.addVector(v))
+			return h.slots
 		}
-		pack(c.set, c.flags)
-		require.True(t, *want == *c.set)
-		require.True(t, *c.flags == slotFlags{})
+		for _, gap := range []string{"\x00\x00\x00\x00", "junk", "\x00"} {
+			require.True(t, *slotsOf("") == *slotsOf(gap), "%v with %q between values", o, gap)
+		}
 	}
 }
 

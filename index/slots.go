@@ -17,9 +17,9 @@ const (
 
 // tokenizer cuts text into keys. It belongs to one goroutine.
 type tokenizer interface {
-	// add collects the slots of a value's keys, at the latest by the next flush.
-	add(into *collector, value []byte)
-	flush(into *collector)
+	// add collects the slots of a text's keys, at the latest by the next flush. No key includes NUL.
+	add(into *slotSet, text []byte)
+	flush(into *slotSet)
 	// required returns slots that every value containing the folded text sets.
 	required(text string, startsWord, endsWord bool) []uint32
 	// tooShort says what text it cannot help with.

@@ -24,13 +24,13 @@ var asciiWordBytes = func() (word [utf8.RuneSelf]bool) {
 	return word
 }()
 
-func (s *splitter) add(into *collector, value []byte) {
+func (s *splitter) add(into *slotSet, value []byte) {
 	s.folded = match.AppendFold(s.folded[:0], value)
 	s.slots = s.appendWords(s.slots[:0], s.folded, true, true)
 	into.add(s.slots)
 }
 
-func (*splitter) flush(*collector) {}
+func (*splitter) flush(*slotSet) {}
 
 func (s *splitter) required(text string, startsWord, endsWord bool) []uint32 {
 	return s.appendWords(nil, []byte(text), startsWord, endsWord)

@@ -4,57 +4,54 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// recode writes the code of each byte of text, and reports whether all were ASCII.
-func recode(coded, text []byte) (ascii bool) {
-	if cpu.X86.HasAVX2 && len(text) >= 32 && recodeAVX2(&coded[:len(text)][0], &text[0], len(text)) {
-		return true
+// recodeASCII writes the codes of a prefix of text that is ASCII, and returns its length. That
+// is less than recodeStep short of the longest such prefix.
+func recodeASCII(coded, text []byte) int {
+	if !cpu.X86.HasAVX2 || len(text) < recodeStep {
+		return recodeASCIIPortable(coded, text)
 	}
-	return recodePortable(coded, text)
+	return recodeASCIIAVX2(&coded[:len(text)][0], &text[0], len(text))
 }
+
+// gramKinds says how to hash a gram, by its kind: the three of gramHasher.masks, and 7 for one that
+// includes an end.
+type gramKinds struct{ firstWord, secondWord, shift, firstSlot [8]uint32 }
 
 // hashGrams is hashGramsPortable. Both slices have gramPadding to spare.
-func hashGrams(slots []uint32, coded []byte, masks *[3]gramMask) {
-	if !cpu.X86.HasAVX2 || masks[2].tail != 0 || len(slots) == 0 {
-		hashGramsPortable(slots, coded, masks)
+func (g *gramHasher) hashGrams(slots []uint32, coded []byte) {
+	if !cpu.X86.HasAVX2 || g.masks[2].tail != 0 || len(slots) == 0 {
+		hashGramsPortable(slots, coded, &g.masks)
 		return
 	}
-	var words [6]uint32
-	for i, mask := range masks {
-		words[2*i], words[2*i+1] = uint32(mask.head), uint32(mask.head>>32)
+	kinds := gramKinds{
+		shift:     [8]uint32{32 - vocabularyBits, 32 - identifierBits, 32 - identifierBits, 7: 32},
+		firstSlot: [8]uint32{firstVocabularySlot, 7: noSlot},
 	}
-	hashGramsAVX2(&slots[0], &coded[0], len(slots), &words)
+	for i, mask := range g.masks {
+		kinds.firstWord[i], kinds.secondWord[i] = uint32(mask.head), uint32(mask.head>>32)
+	}
+	hashGramsAVX2(&slots[0], &coded[0], len(slots), g.size, &kinds)
 }
 
-func setFlags(flags *slotFlags, slots []uint32) {
-	whole := len(slots) &^ 3
-	if whole > 0 {
-		setFlagsBy4(flags, &slots[0], whole)
+func (s *slotSet) add(slots []uint32) {
+	if whole := len(slots) &^ 7; whole > 0 && cpu.X86.HasBMI2 {
+		addSlotsBMI2(s, &slots[0], whole)
+		slots = slots[whole:]
 	}
-	setFlagsPortable(flags, slots[whole:])
+	s.addPortable(slots)
 }
 
-// setFlagsBy4 checks no bounds: no tokenizer makes a slot above noSlot.
+// addSlotsBMI2 adds 8 slots at a time. It checks no bounds: no tokenizer makes a slot above noSlot.
 //
 //go:noescape
-func setFlagsBy4(flags *slotFlags, slots *uint32, count int)
+func addSlotsBMI2(set *slotSet, slots *uint32, count int)
 
-func packFlags(set *slotSet, flags *slotFlags) {
-	if cpu.X86.HasAVX2 {
-		packFlagsAVX2(set, flags, len(set))
-	} else {
-		packFlagsPortable(set, flags)
-	}
-}
-
-//go:noescape
-func packFlagsAVX2(set *slotSet, flags *slotFlags, words int)
-
-// recodeAVX2 needs at least 32 bytes. What it writes is right only if it returns true.
+// recodeASCIIAVX2 needs at least recodeStep bytes.
 //
 //go:noescape
-func recodeAVX2(coded, text *byte, count int) (ascii bool)
+func recodeASCIIAVX2(coded, text *byte, count int) int
 
-// hashGramsAVX2 hashes grams of up to 8 bytes, 8 at a time: it rounds count up.
+// hashGramsAVX2 hashes grams of up to 8 bytes, 32 at a time: it rounds count up.
 //
 //go:noescape
-func hashGramsAVX2(slots *uint32, coded *byte, count int, masks *[6]uint32)
+func hashGramsAVX2(slots *uint32, coded *byte, count, size int, kinds *gramKinds)

@@ -21,8 +21,6 @@ WORDS(letterA, 0x61616161)
 WORDS(factor0, const_multiplier0)
 WORDS(factor1, const_multiplier1)
 WORDS(factorMix, const_multiplierMix)
-WORDS(vocabularySlots, const_firstVocabularySlot)
-WORDS(noSlots, const_noSlot)
 
 // Word i of a shuffle by windows is bytes i to i+3 of its source.
 DATA windows<>+0(SB)/8, $0x0403020103020100
@@ -31,23 +29,27 @@ DATA windows<>+16(SB)/8, $0x0807060507060504
 DATA windows<>+24(SB)/8, $0x0a09080709080706
 GLOBL windows<>(SB), RODATA|NOPTR, $32
 
-// func recodeAVX2(coded, text *byte, count int) (ascii bool)
-TEXT ·recodeAVX2(SB), NOSPLIT, $0-25
-	MOVQ coded+0(FP), DI
-	MOVQ text+8(FP), SI
-	MOVQ count+16(FP), CX
-	SUBQ $32, CX        // the last step starts here, and may overlap the one before
-	XORQ AX, AX
-	VPXOR Y7, Y7, Y7    // every byte seen
+// func recodeASCIIAVX2(coded, text *byte, count int) int
+TEXT ·recodeASCIIAVX2(SB), NOSPLIT, $0-32
+	MOVQ  coded+0(FP), DI
+	MOVQ  text+8(FP), SI
+	MOVQ  count+16(FP), CX
+	SUBQ  $const_recodeStep, CX // the last step starts here, and may overlap the one before
+	XORQ  AX, AX
+	VPXOR Y7, Y7, Y7
 
 step:
-	CMPQ    AX, CX
-	CMOVQGT CX, AX
-	VMOVDQU (SI)(AX*1), Y0
-	VPOR    Y0, Y7, Y7
+	CMPQ      AX, CX
+	CMOVQGT   CX, AX
+	VMOVDQU   (SI)(AX*1), Y0
+	VPMOVMSKB Y0, BX
+	TESTL     BX, BX
+	JNE       done
 
-	VPAND low6<>(SB), Y0, Y1
-	VPOR  otherFlags<>(SB), Y1, Y1
+	VPAND    low6<>(SB), Y0, Y1
+	VPOR     otherFlags<>(SB), Y1, Y1
+	VPCMPEQB Y7, Y0, Y2
+	VPANDN   Y1, Y2, Y1
 
 	VPSUBB    zeroDigits<>(SB), Y0, Y2
 	VPMINUB   lastDigit<>(SB), Y2, Y3
@@ -64,128 +66,143 @@ step:
 
 	VMOVDQU Y1, (DI)(AX*1)
 	CMPQ    AX, CX
-	LEAQ    32(AX), AX
+	LEAQ    const_recodeStep(AX), AX
 	JLT     step
 
-	VPMOVMSKB Y7, AX
-	TESTL     AX, AX
-	SETEQ     ascii+24(FP)
+done:
+	MOVQ AX, ret+24(FP)
 	VZEROUPPER
 	RET
 
-// func hashGramsAVX2(slots *uint32, coded *byte, count int, masks *[6]uint32)
-TEXT ·hashGramsAVX2(SB), NOSPLIT, $0-32
-	MOVQ slots+0(FP), DI
-	MOVQ coded+8(FP), SI
-	MOVQ count+16(FP), CX
-	MOVQ masks+24(FP), AX
-	VPBROADCASTD 0(AX), Y8      // vocabulary: first and second word
-	VPBROADCASTD 4(AX), Y9
-	VPBROADCASTD 8(AX), Y10     // plain identifiers
-	VPBROADCASTD 12(AX), Y11
-	VPBROADCASTD 16(AX), Y12    // punctuated identifiers
-	VPBROADCASTD 20(AX), Y13
+// WIDEN takes one more byte of each of 32 grams into their union Y0 and their least Y1.
+#define WIDEN(address) \
+	VMOVDQU address, Y2; \
+	VPOR    Y2, Y0, Y0;  \
+	VPMINUB Y2, Y1, Y1
+
+// HASH writes the slots of the eight grams from an offset on. Their kinds are on the stack.
+#define HASH(offset) \
+	VPMOVZXBD      offset(SP), Y2;      \
+	VBROADCASTI128 offset(SI), Y0;      \
+	VBROADCASTI128 (offset+4)(SI), Y1;  \
+	VPSHUFB        Y14, Y0, Y0;         \
+	VPSHUFB        Y14, Y1, Y1;         \
+	VPERMD         Y8, Y2, Y3;          \
+	VPERMD         Y9, Y2, Y4;          \
+	VPAND          Y3, Y0, Y0;          \
+	VPAND          Y4, Y1, Y1;          \
+	VPMULLD        Y12, Y0, Y0;         \
+	VPMULLD        Y13, Y1, Y1;         \
+	VPADDD         Y1, Y0, Y0;          \
+	VPSRLD         $15, Y0, Y1;         \
+	VPXOR          Y1, Y0, Y0;          \
+	VPMULLD        Y6, Y0, Y0;          \
+	VPERMD         Y10, Y2, Y3;         \
+	VPERMD         Y11, Y2, Y4;         \
+	VPSRLVD        Y3, Y0, Y0;          \
+	VPOR           Y4, Y0, Y0;          \
+	VMOVDQU        Y0, (4*offset)(DI)
+
+// func hashGramsAVX2(slots *uint32, coded *byte, count, size int, kinds *gramKinds)
+TEXT ·hashGramsAVX2(SB), NOSPLIT, $32-40
+	MOVQ    slots+0(FP), DI
+	MOVQ    coded+8(FP), SI
+	MOVQ    count+16(FP), CX
+	MOVQ    kinds+32(FP), AX
+	VMOVDQU gramKinds_firstWord(AX), Y8
+	VMOVDQU gramKinds_secondWord(AX), Y9
+	VMOVDQU gramKinds_shift(AX), Y10
+	VMOVDQU gramKinds_firstSlot(AX), Y11
+	VMOVDQU factor0<>(SB), Y12
+	VMOVDQU factor1<>(SB), Y13
+	VMOVDQU factorMix<>(SB), Y6
 	VMOVDQU windows<>(SB), Y14
 	VPXOR   Y7, Y7, Y7
-	XORQ    AX, AX
+
+	// A vocabulary gram has bytes 0, 1, 2, R8, R9 and R10, of which a short one repeats its last.
+	MOVQ    size+24(FP), R10
+	DECQ    R10
+	MOVQ    $3, R8
+	MOVQ    $4, R9
+	CMPQ    R8, R10
+	CMOVQGT R10, R8
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
 
 step:
-	// Y0 and Y1: the first and second word of eight grams.
-	VBROADCASTI128 (SI)(AX*1), Y0
-	VBROADCASTI128 4(SI)(AX*1), Y1
-	VPSHUFB Y14, Y0, Y0
-	VPSHUFB Y14, Y1, Y1
+	VMOVDQU (SI), Y0
+	VMOVDQA Y0, Y1
+	WIDEN(1(SI))
+	WIDEN(2(SI))
+	WIDEN((SI)(R8*1))
+	WIDEN((SI)(R9*1))
+	WIDEN((SI)(R10*1))
 
-	// Y2: is vocabulary.
-	VPAND    Y8, Y0, Y2
-	VPAND    Y9, Y1, Y3
-	VPOR     Y3, Y2, Y2
-	VPAND    digitFlags<>(SB), Y2, Y2
-	VPCMPEQD Y7, Y2, Y2
+	// Y0: is an identifier. Y3: is punctuated too.
+	VMOVDQU  1(SI)(R10*1), Y2
+	VPOR     Y2, Y0, Y3
+	VPADDB   Y3, Y3, Y3
+	VPCMPGTB Y0, Y7, Y0
+	VPCMPGTB Y3, Y7, Y3
+	VPAND    Y0, Y3, Y3
 
-	// Y3: is plain.
-	VPAND    Y10, Y0, Y3
-	VPAND    Y11, Y1, Y4
-	VPOR     Y4, Y3, Y3
-	VPAND    otherFlags<>(SB), Y3, Y3
-	VPCMPEQD Y7, Y3, Y3
+	// Y1: includes an end. The further bytes count only for the grams that have them.
+	VPCMPEQB Y7, Y1, Y1
+	VPCMPEQB Y7, Y2, Y2
+	VPCMPEQB 2(SI)(R10*1), Y7, Y4
+	VPAND    Y0, Y2, Y2
+	VPAND    Y3, Y4, Y4
+	VPOR     Y2, Y1, Y1
+	VPOR     Y4, Y1, Y1
 
-	// Y4 and Y5: the masks. A first word is whole in every identifier.
-	VPBLENDVB Y2, Y8, Y12, Y4
-	VPBLENDVB Y3, Y11, Y13, Y5
-	VPBLENDVB Y2, Y9, Y5, Y5
+	VPSUBB  Y0, Y7, Y0
+	VPSUBB  Y3, Y0, Y0
+	VPOR    Y1, Y0, Y0
+	VMOVDQU Y0, (SP)
 
-	// Y3: lies within one value.
-	VPCMPEQB Y7, Y0, Y3
-	VPCMPEQB Y7, Y1, Y6
-	VPAND    Y4, Y3, Y3
-	VPAND    Y5, Y6, Y6
-	VPOR     Y6, Y3, Y3
-	VPCMPEQD Y7, Y3, Y3
-
-	VPAND   Y4, Y0, Y0
-	VPAND   Y5, Y1, Y1
-	VPMULLD factor0<>(SB), Y0, Y0
-	VPMULLD factor1<>(SB), Y1, Y1
-	VPADDD  Y1, Y0, Y0
-	VPSRLD  $15, Y0, Y1
-	VPXOR   Y1, Y0, Y0
-	VPMULLD factorMix<>(SB), Y0, Y0
-
-	VPSRLD    $(32-const_vocabularyBits), Y0, Y1
-	VPOR      vocabularySlots<>(SB), Y1, Y1
-	VPSRLD    $(32-const_identifierBits), Y0, Y0
-	VPBLENDVB Y2, Y1, Y0, Y0
-	VMOVDQU   noSlots<>(SB), Y1
-	VPBLENDVB Y3, Y0, Y1, Y0
-	VMOVDQU   Y0, (DI)(AX*4)
-
-	ADDQ $8, AX
-	CMPQ AX, CX
-	JLT  step
+	HASH(0)
+	HASH(8)
+	HASH(16)
+	HASH(24)
+	ADDQ $32, SI
+	ADDQ $128, DI
+	SUBQ $32, CX
+	JGT  step
 	VZEROUPPER
 	RET
 
-// func packFlagsAVX2(set *slotSet, flags *slotFlags, words int)
-TEXT ·packFlagsAVX2(SB), NOSPLIT, $0-24
-	MOVQ  set+0(FP), DI
-	MOVQ  flags+8(FP), SI
-	MOVQ  words+16(FP), CX
-	VPXOR Y7, Y7, Y7
+// SETBIT sets the bit of the slot in a register, which it spoils.
+#define SETBIT(slot) \
+	SHLXL slot, BX, AX; \
+	SHRL  $5, slot;     \
+	ORL   AX, (DI)(slot*4)
 
-step:
-	VMOVDQU   (SI), Y0
-	VMOVDQU   32(SI), Y1
-	VMOVDQU   Y7, (SI)
-	VMOVDQU   Y7, 32(SI)
-	VPMOVMSKB Y0, AX
-	VPMOVMSKB Y1, BX
-	ORL       AX, (DI)
-	ORL       BX, 4(DI)
-	ADDQ      $64, SI
-	ADDQ      $8, DI
-	DECQ      CX
-	JGT       step
-	VZEROUPPER
-	RET
-
-// func setFlagsBy4(flags *slotFlags, slots *uint32, count int)
-TEXT ·setFlagsBy4(SB), NOSPLIT, $0-24
-	MOVQ flags+0(FP), DI
+// func addSlotsBMI2(set *slotSet, slots *uint32, count int)
+TEXT ·addSlotsBMI2(SB), NOSPLIT, $0-24
+	MOVQ set+0(FP), DI
 	MOVQ slots+8(FP), SI
 	MOVQ count+16(FP), CX
-	MOVL $const_flagSet, BX
+	MOVL $1, BX
 
 step:
+	// All are loaded first, so that no load waits to learn where the store before it goes.
 	MOVL 0(SI), R8
 	MOVL 4(SI), R9
 	MOVL 8(SI), R10
 	MOVL 12(SI), R11
-	MOVB BX, (DI)(R8*1)
-	MOVB BX, (DI)(R9*1)
-	MOVB BX, (DI)(R10*1)
-	MOVB BX, (DI)(R11*1)
-	ADDQ $16, SI
-	SUBQ $4, CX
+	MOVL 16(SI), R12
+	MOVL 20(SI), R13
+	MOVL 24(SI), R14
+	MOVL 28(SI), DX
+	SETBIT(R8)
+	SETBIT(R9)
+	SETBIT(R10)
+	SETBIT(R11)
+	SETBIT(R12)
+	SETBIT(R13)
+	SETBIT(R14)
+	SETBIT(DX)
+	ADDQ $32, SI
+	SUBQ $8, CX
 	JGT  step
 	RET

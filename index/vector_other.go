@@ -2,12 +2,10 @@
 
 package index
 
-func recode(coded, text []byte) (ascii bool) { return recodePortable(coded, text) }
+func recodeASCII(coded, text []byte) int { return recodeASCIIPortable(coded, text) }
 
-func hashGrams(slots []uint32, coded []byte, masks *[3]gramMask) {
-	hashGramsPortable(slots, coded, masks)
+func (g *gramHasher) hashGrams(slots []uint32, coded []byte) {
+	hashGramsPortable(slots, coded, &g.masks)
 }
 
-func packFlags(set *slotSet, flags *slotFlags) { packFlagsPortable(set, flags) }
-
-func setFlags(flags *slotFlags, slots []uint32) { setFlagsPortable(flags, slots) }
+func (s *slotSet) add(slots []uint32) { s.addPortable(slots) }

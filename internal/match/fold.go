@@ -55,6 +55,17 @@ func (c caseRule) variants(folded rune) []rune {
 // The lowest and the highest bit of each byte of a word.
 const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
 
+// shortFolds spares a search of Unicode's tables for the code points of up to two bytes.
+var shortFolds = func() (folds [0x800]uint16) {
+	for r := range folds {
+		folds[r] = uint16(indexCase.fold(rune(r)))
+	}
+	return folds
+}()
+
+// Kana and Han lie in this range, in which no code point has case.
+const firstCaseless, lastCaseless = 0x2e00, 0xa63f
+
 // AppendFold appends text as the index sees it. The fold maps each code point by itself, merges
 // all that any Pattern treats as the same, and keeps IsWordRune and IsSolitary.
 func AppendFold(dst, text []byte) []byte {
@@ -72,8 +83,12 @@ func AppendFold(dst, text []byte) []byte {
 		}
 		if len(text) > 0 {
 			r, width := utf8.DecodeRune(text)
-			dst = utf8.AppendRune(dst, indexCase.fold(r))
-			text = text[width:]
+			if int(r) < len(shortFolds) {
+				r = rune(shortFolds[r])
+			} else if r < firstCaseless || r > lastCaseless {
+				r = indexCase.fold(r)
+			}
+			dst, text = utf8.AppendRune(dst, r), text[width:]
 		}
 	}
 	return dst

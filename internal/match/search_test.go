@@ -104,10 +104,10 @@ func TestFoldOfEveryCodePoint(t *testing.T) {
 		}
 	}
 	var all []byte
-	for r := range rune(0x250) {
+	for r := range rune(utf8.MaxRune + 1) {
 		all = utf8.AppendRune(all, r)
 	}
-	require.Equal(t, "x"+indexCase.foldString(string(all)), string(AppendFold([]byte("x"), all)))
+	require.True(t, "x"+indexCase.foldString(string(all)) == string(AppendFold([]byte("x"), all)))
 }
 
 // awkward has the letters whose case forms differ in length or have no simple pair.
