@@ -32,8 +32,8 @@ const (
 	remoteOverlap   = 4
 	remoteReadAhead = 8
 
-	// needleMorsels is how many of a scan's first morsels may decode their other columns before
-	// a match is certain. That halves the time of a needle, and would be waste in a longer scan.
+	// needleMorsels is how many of a scan's first morsels may, like its last, decode their other columns
+	// before a match is certain. That halves the time of a needle, and would be waste in a longer scan.
 	needleMorsels = 2
 
 	// Scanning this much for want of a fresh index takes long enough to be worth a notice.

@@ -211,7 +211,8 @@ func (s *Scan) readStep(r *run) step {
 	s.steps++
 	s.morsels++
 	r.busy = true
-	r.needle = r.file.narrowed && !s.remote && s.morsels <= needleMorsels && s.pool.size > 1 && s.pool.running.Load() <= int64(s.running)
+	last := len(r.morsels) == 1 && len(s.candidates) == 0 && s.visited == len(s.snap.Files)
+	r.needle = r.file.narrowed && !s.remote && (s.morsels <= needleMorsels || last) && s.pool.size > 1 && s.pool.running.Load() <= int64(s.running)
 	rows, ahead := r.advance()
 	return func(*Stats) (func(), error) {
 		found, err := r.read(rows, ahead)

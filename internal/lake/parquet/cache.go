@@ -64,6 +64,13 @@ func (c *lru) has(key any) bool {
 	return c.entries[key] != nil
 }
 
+// mark records a key that has no value, and reports whether it was there before.
+func (c *lru) mark(key any) bool {
+	before := c.has(key)
+	c.touch(key)
+	return before
+}
+
 func (c *lru) touch(key any) *entry {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -19,6 +19,8 @@ type cursor struct {
 	group      int // of the next two
 	pages      []pageSpot
 	dictionary *schema.Vector
+	// numbers, if set, is where the cursor keeps a dictionary that is not in the cache.
+	numbers *numberDictionary
 
 	page     *block
 	pageRows RowRange
@@ -33,6 +35,9 @@ type cursor struct {
 func (c *cursor) close() {
 	c.page.release()
 	c.holder.release()
+	if c.numbers != nil {
+		numberDictionaries.Put(c.numbers)
+	}
 	*c = cursor{}
 }
 

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -42,12 +43,7 @@ func (c *cursor) decodeThroughDictionary(ctx context.Context, b *block, encoded 
 		return err
 	}
 	if c.dictionary == nil {
-		c.dictionary, err = cached(&c.file.cache.dictionaries, c.dictionaryKey(), func() (*schema.Vector, int64, error) {
-			v := &schema.Vector{Type: c.as}
-			err := c.withBytes(ctx, c.dictionaryExtent(), func(data []byte) error { return c.decodeDictionary(v, data) })
-			return v, int64(cap(v.Data) + 8*(cap(v.Ints)+cap(v.Floats)+cap(v.Spans)+2*cap(v.Decimals))), err
-		})
-		if err != nil {
+		if c.dictionary, err = c.loadDictionary(ctx); err != nil {
 			c.dictionary = nil
 			return err
 		}
@@ -55,23 +51,59 @@ func (c *cursor) decodeThroughDictionary(ctx context.Context, b *block, encoded 
 	return b.lookUp(c.dictionary)
 }
 
-func (c *cursor) decodeDictionary(v *schema.Vector, data []byte) error {
-	stored, _, err := cutPage(data)
-	if err != nil {
-		return err
+// numberDictionary is reusable memory for a dictionary whose values are copied out.
+type numberDictionary struct {
+	values schema.Vector
+	page   []byte
+}
+
+var numberDictionaries = sync.Pool{New: func() any { return new(numberDictionary) }}
+
+// readBefore is the key that marks a dictionary as having been decoded once.
+type readBefore struct{ typedChunkKey }
+
+// loadDictionary caches a large dictionary of numbers only on its second use. A search for rare
+// rows meets most files once, and new memory for their timestamps costs as much as decoding them.
+func (c *cursor) loadDictionary(ctx context.Context) (*schema.Vector, error) {
+	cache, key, at := &c.file.cache.dictionaries, c.dictionaryKey(), c.dictionaryExtent()
+	if !isBytes(c.as.Kind) && at.length > smallDictionaryBytes && !cache.has(key) && !cache.mark(readBefore{key}) {
+		if c.numbers == nil {
+			c.numbers = numberDictionaries.Get().(*numberDictionary)
+		}
+		v := &c.numbers.values
+		v.Reset()
+		v.Type, v.Data = c.as, nil
+		return v, c.decodeDictionary(ctx, v, &c.numbers.page)
 	}
-	count := int(stored.DictionaryPageHeader.V.NumValues)
-	if stored.Type != format.DictionaryPage || count < 0 || count > maxPageValues {
-		return damaged("column %q lacks its dictionary", c.leaf.Name)
-	}
-	buffer := new([]byte)
-	if !isBytes(c.as.Kind) { // only strings keep pointing into the page
-		buffer = storedBuffers.Get().(*[]byte)
-		defer storedBuffers.Put(buffer)
-		defer func() { v.Data = nil }()
-	}
-	if *buffer, err = stored.inflate(*buffer, &c.leaf.chunks[c.group]); err != nil {
-		return err
-	}
-	return c.leaf.decodeValues(v, format.Plain, *buffer, count)
+	return cached(cache, key, func() (*schema.Vector, int64, error) {
+		v, page := &schema.Vector{Type: c.as}, new([]byte)
+		if !isBytes(c.as.Kind) { // only strings keep pointing into the page
+			spare := numberDictionaries.Get().(*numberDictionary)
+			defer numberDictionaries.Put(spare)
+			page = &spare.page
+		}
+		err := c.decodeDictionary(ctx, v, page)
+		if !isBytes(c.as.Kind) {
+			v.Data = nil
+		}
+		return v, int64(cap(v.Data) + 8*(cap(v.Ints)+cap(v.Floats)+cap(v.Spans)+2*cap(v.Decimals))), err
+	})
+}
+
+// decodeDictionary fills the empty vector v, decompressing into page.
+func (c *cursor) decodeDictionary(ctx context.Context, v *schema.Vector, page *[]byte) error {
+	return c.withBytes(ctx, c.dictionaryExtent(), func(data []byte) error {
+		stored, _, err := cutPage(data)
+		if err != nil {
+			return err
+		}
+		count := int(stored.DictionaryPageHeader.V.NumValues)
+		if stored.Type != format.DictionaryPage || count < 0 || count > maxPageValues {
+			return damaged("column %q lacks its dictionary", c.leaf.Name)
+		}
+		if *page, err = stored.inflate(*page, &c.leaf.chunks[c.group]); err != nil {
+			return err
+		}
+		return c.leaf.decodeValues(v, format.Plain, *page, count)
+	})
 }

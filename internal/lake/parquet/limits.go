@@ -18,4 +18,7 @@ const (
 	maxThriftDepth = 32
 	// maxVectorBytes is what the 32-bit spans of a vector can address, with room to spare.
 	maxVectorBytes = 1 << 31
+
+	// A dictionary of up to this many stored bytes is cached on its first use.
+	smallDictionaryBytes = 64 << 10
 )

@@ -168,6 +168,30 @@ func TestARowCostsOnePage(t *testing.T) {
 	requireBoundsHold(t, f, logFields[0])
 }
 
+func TestLargeNumberDictionariesAreCachedOnSecondUse(t *testing.T) {
+	type row struct {
+		N int64 `parquet:"n,dict"`
+	}
+	const groupRows = 20_000
+	rows := make([]row, 2*groupRows)
+	for i := range rows {
+		rows[i].N = int64(i) * 7
+	}
+	var out bytes.Buffer
+	require.NoError(t, pq.Write(&out, rows, pq.MaxRowsPerRowGroup(groupRows)))
+	f := open(t, out.Bytes())
+	var read [3]int64
+	for use := range read {
+		before, c := f.BytesRead(), openColumn(t, f, field("n", long))
+		var v schema.Vector
+		require.NoError(t, c.ReadRows(t.Context(), []int64{3, groupRows - 1, groupRows + 3}, &v))
+		require.Equal(t, []int64{21, 7 * (groupRows - 1), 7 * (groupRows + 3)}, v.Ints)
+		c.Close()
+		read[use] = f.BytesRead() - before
+	}
+	require.EqualValues(t, 8*len(rows), (read[1]-read[2])/1000*1000, "the third use reads no dictionary")
+}
+
 func TestCacheKeepsToItsLimit(t *testing.T) {
 	c, loads := lru{limit: 3000}, 0
 	for _, key := range []int{1, 2, 1, 3, 1, 2} {
