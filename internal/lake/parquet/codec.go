@@ -65,6 +65,16 @@ func decompressZstd(dst, src []byte) (int, error) {
 	return context.DecompressInto(dst, src)
 }
 
+// decompressZstdStart fills dst with the beginning of what src holds.
+func decompressZstdStart(dst, src []byte) error {
+	r := zstd.NewReader(bytes.NewReader(src))
+	defer r.Close()
+	if _, err := io.ReadFull(r, dst); err != nil {
+		return damaged("a page does not decompress: %v", err)
+	}
+	return nil
+}
+
 var zstdContexts = sync.Pool{New: func() any { return zstd.NewCtx() }}
 
 // readExactly also reads the end of the stream, where its checksum is verified.

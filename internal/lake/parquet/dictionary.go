@@ -6,6 +6,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/pgsearch/pgsearch/internal/lake/store"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
@@ -42,13 +43,18 @@ func (c *cursor) decodeThroughDictionary(ctx context.Context, b *block, encoded 
 	if err := b.decodeCodes(encoded, count); err != nil {
 		return err
 	}
-	if c.dictionary == nil {
-		if c.dictionary, err = c.loadDictionary(ctx); err != nil {
+	needed := int(highestCode(b.scratch)) + 1
+	if c.dictionary == nil || c.dictionary.Len < needed && c.holdsDictionary() {
+		if c.dictionary, err = c.loadDictionary(ctx, needed); err != nil {
 			c.dictionary = nil
 			return err
 		}
 	}
-	return b.lookUp(c.dictionary)
+	if c.dictionary.Len < needed {
+		return damaged("a page refers to a value that its dictionary lacks")
+	}
+	b.lookUp(c.dictionary)
+	return nil
 }
 
 // numberDictionary is reusable memory for a dictionary whose values are copied out.
@@ -59,21 +65,22 @@ type numberDictionary struct {
 
 var numberDictionaries = sync.Pool{New: func() any { return new(numberDictionary) }}
 
+// holdsDictionary reports whether the dictionary is the cursor's own, and so may be only a beginning.
+func (c *cursor) holdsDictionary() bool { return c.numbers != nil && c.dictionary == &c.numbers.values }
+
 // readBefore is the key that marks a dictionary as having been decoded once.
 type readBefore struct{ typedChunkKey }
 
-// loadDictionary caches a large dictionary of numbers only on its second use. A search for rare
-// rows meets most files once, and new memory for their timestamps costs as much as decoding them.
-func (c *cursor) loadDictionary(ctx context.Context) (*schema.Vector, error) {
-	cache, key, at := &c.file.cache.dictionaries, c.dictionaryKey(), c.dictionaryExtent()
-	if !isBytes(c.as.Kind) && at.length > smallDictionaryBytes && !cache.has(key) && !cache.mark(readBefore{key}) {
-		if c.numbers == nil {
-			c.numbers = numberDictionaries.Get().(*numberDictionary)
-		}
-		v := &c.numbers.values
-		v.Reset()
-		v.Type, v.Data = c.as, nil
-		return v, c.decodeDictionary(ctx, v, &c.numbers.page)
+// loadDictionary returns at least the first values of the dictionary. A search for rare rows meets
+// most files once, and their timestamps' dictionaries can cost more than the search. So a large
+// dictionary of numbers is first decoded only as far as needed, into memory that is used again.
+func (c *cursor) loadDictionary(ctx context.Context, needed int) (*schema.Vector, error) {
+	cache, key := &c.file.cache.dictionaries, c.dictionaryKey()
+	switch {
+	case c.holdsDictionary():
+		return c.decodeOwnDictionary(ctx, maxPageValues)
+	case !isBytes(c.as.Kind) && c.dictionaryExtent().length > smallDictionaryBytes && !cache.has(key) && !cache.mark(readBefore{key}):
+		return c.decodeOwnDictionary(ctx, needed)
 	}
 	return cached(cache, key, func() (*schema.Vector, int64, error) {
 		v, page := &schema.Vector{Type: c.as}, new([]byte)
@@ -82,7 +89,7 @@ func (c *cursor) loadDictionary(ctx context.Context) (*schema.Vector, error) {
 			defer numberDictionaries.Put(spare)
 			page = &spare.page
 		}
-		err := c.decodeDictionary(ctx, v, page)
+		err := c.decodeDictionary(ctx, v, page, maxPageValues)
 		if !isBytes(c.as.Kind) {
 			v.Data = nil
 		}
@@ -90,18 +97,37 @@ func (c *cursor) loadDictionary(ctx context.Context) (*schema.Vector, error) {
 	})
 }
 
-// decodeDictionary fills the empty vector v, decompressing into page.
-func (c *cursor) decodeDictionary(ctx context.Context, v *schema.Vector, page *[]byte) error {
+func (c *cursor) decodeOwnDictionary(ctx context.Context, needed int) (*schema.Vector, error) {
+	if store.IsRemote(c.file.location) {
+		needed = maxPageValues // the rest would cost another request
+	}
+	if c.numbers == nil {
+		c.numbers = numberDictionaries.Get().(*numberDictionary)
+	}
+	v := &c.numbers.values
+	v.Reset()
+	v.Type, v.Data = c.as, nil
+	return v, c.decodeDictionary(ctx, v, &c.numbers.page, needed)
+}
+
+// decodeDictionary fills the empty vector v with at least the needed values, decompressing into page.
+func (c *cursor) decodeDictionary(ctx context.Context, v *schema.Vector, page *[]byte, needed int) error {
 	return c.withBytes(ctx, c.dictionaryExtent(), func(data []byte) error {
 		stored, _, err := cutPage(data)
 		if err != nil {
 			return err
 		}
-		count := int(stored.DictionaryPageHeader.V.NumValues)
+		count, chunk := int(stored.DictionaryPageHeader.V.NumValues), &c.leaf.chunks[c.group]
 		if stored.Type != format.DictionaryPage || count < 0 || count > maxPageValues {
 			return damaged("column %q lacks its dictionary", c.leaf.Name)
 		}
-		if *page, err = stored.inflate(*page, &c.leaf.chunks[c.group]); err != nil {
+		if size := needed * c.leaf.width(); needed < count && chunk.codec == format.Zstd && size > 0 && size <= trustedPageBytes {
+			count, *page = needed, resized(*page, size+padding)[:size]
+			err = decompressZstdStart(*page, stored.body)
+		} else {
+			*page, err = stored.inflate(*page, chunk)
+		}
+		if err != nil {
 			return err
 		}
 		return c.leaf.decodeValues(v, format.Plain, *page, count)

@@ -192,10 +192,7 @@ func (b *block) decodeCodes(src []byte, count int) error {
 }
 
 // lookUp sets the values from the codes. Strings stay codes, so that nothing is copied.
-func (b *block) lookUp(dictionary *schema.Vector) error {
-	if int(highestCode(b.scratch)) >= dictionary.Len {
-		return damaged("a page refers to a value that its dictionary lacks")
-	}
+func (b *block) lookUp(dictionary *schema.Vector) {
 	v := &b.values
 	switch kind := v.Type.Kind; {
 	case isBytes(kind):
@@ -208,7 +205,6 @@ func (b *block) lookUp(dictionary *schema.Vector) error {
 	default:
 		v.Ints = gather(v.Ints, dictionary.Ints, b.scratch)
 	}
-	return nil
 }
 
 // highestCode keeps four maximums, so that each comparison need not wait for the one before.

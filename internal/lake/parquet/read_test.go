@@ -168,28 +168,33 @@ func TestARowCostsOnePage(t *testing.T) {
 	requireBoundsHold(t, f, logFields[0])
 }
 
-func TestLargeNumberDictionariesAreCachedOnSecondUse(t *testing.T) {
+func TestLargeNumberDictionaries(t *testing.T) {
 	type row struct {
 		N int64 `parquet:"n,dict"`
 	}
-	const groupRows = 20_000
-	rows := make([]row, 2*groupRows)
+	const groupRows = 40_000
+	rng, rows := rand.New(rand.NewPCG(1, 2)), make([]row, 2*groupRows)
 	for i := range rows {
-		rows[i].N = int64(i) * 7
+		rows[i].N = rng.Int64()
 	}
-	var out bytes.Buffer
-	require.NoError(t, pq.Write(&out, rows, pq.MaxRowsPerRowGroup(groupRows)))
-	f := open(t, out.Bytes())
-	var read [3]int64
-	for use := range read {
-		before, c := f.BytesRead(), openColumn(t, f, field("n", long))
-		var v schema.Vector
-		require.NoError(t, c.ReadRows(t.Context(), []int64{3, groupRows - 1, groupRows + 3}, &v))
-		require.Equal(t, []int64{21, 7 * (groupRows - 1), 7 * (groupRows + 3)}, v.Ints)
-		c.Close()
-		read[use] = f.BytesRead() - before
+	for _, codec := range []compress.Codec{&pq.Snappy, &pq.Zstd} {
+		var out bytes.Buffer
+		require.NoError(t, pq.Write(&out, rows, pq.MaxRowsPerRowGroup(groupRows), pq.PageBufferSize(16<<10), pq.Compression(codec)))
+		f := open(t, out.Bytes())
+		// The first use decodes a beginning and then the whole, the second caches it, and the third finds it.
+		var read int64
+		for range 3 {
+			before, c := f.BytesRead(), openColumn(t, f, field("n", long))
+			for _, at := range []int64{3, groupRows / 2, groupRows - 1, groupRows + groupRows/2, groupRows + 3, 2*groupRows - 1} {
+				var v schema.Vector
+				require.NoError(t, c.ReadRows(t.Context(), []int64{at}, &v))
+				require.Equal(t, []int64{rows[at].N}, v.Ints, "%s, row %d", codec, at)
+			}
+			c.Close()
+			read = f.BytesRead() - before
+		}
+		require.Less(t, read, int64(8*groupRows), "less than one dictionary")
 	}
-	require.EqualValues(t, 8*len(rows), (read[1]-read[2])/1000*1000, "the third use reads no dictionary")
 }
 
 func TestCacheKeepsToItsLimit(t *testing.T) {
