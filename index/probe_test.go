@@ -186,6 +186,13 @@ func TestTinyPagesAreMerged(t *testing.T) {
 	require.Equal(t, maxStripeUnits, ask(t, segment, NewProbe(ngramOf5, match.Need{})).Units)
 }
 
+func TestAPageFarAboveTheUsualIsCutUp(t *testing.T) {
+	pages := []parquet.RowRange{{End: 9000}, {Start: 9000, End: 10_000}, {Start: 10_000, End: 11_000}, {Start: 11_000, End: 12_200}}
+	units := planUnits(pages, 30)
+	require.Len(t, units, 4+3)
+	require.Equal(t, parquet.RowRange{End: 2250}, units[0].span())
+}
+
 func TestFilesWithoutText(t *testing.T) {
 	probe := NewProbe(ngramOf5, substring(t, "anything"))
 	require.Zero(t, ask(t, buildOpen(t, writeLines(t, nil, 1, false), message, ngramOf5), probe).Units)

@@ -1,6 +1,10 @@
 package index
 
-import "github.com/pgsearch/pgsearch/internal/lake/parquet"
+import (
+	"slices"
+
+	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+)
 
 // unit is one page, a part of a huge one, or several tiny ones.
 type unit []parquet.RowRange
@@ -14,9 +18,19 @@ func (u unit) span() parquet.RowRange {
 func planUnits(pages []parquet.RowRange, bytesPerRow float64) (units []unit) {
 	mostPages := ceilDiv(len(pages), maxStripeUnits)
 	bytesOf := func(r parquet.RowRange) int64 { return int64(float64(r.End-r.Start) * bytesPerRow) }
+	// A stripe's units get equal shares of its bits, so one far above the usual would pass every probe.
+	var sizes []int64
+	for _, page := range pages {
+		sizes = append(sizes, bytesOf(page))
+	}
+	slices.Sort(sizes)
+	mostBytes := int64(maxUnitBytes)
+	if len(sizes) > 0 {
+		mostBytes = min(mostBytes, 2*max(sizes[len(sizes)/2], 2*minUnitBytes))
+	}
 	for _, page := range pages {
 		rows, last := page.End-page.Start, len(units)-1
-		parts := min(bytesOf(page)/maxUnitBytes+1, rows)
+		parts := min(bytesOf(page)/mostBytes+1, rows)
 		if parts == 1 && last >= 0 && len(units[last]) < mostPages && bytesOf(units[last].span()) < minUnitBytes {
 			units[last] = append(units[last], page)
 			continue

@@ -80,7 +80,7 @@ func (c *Config) complete() (err error) {
 		return errors.New("--reset-password needs the new one, in PGSEARCH_PASSWORD or --password-file")
 	}
 	if c.SegmentMemory == 0 {
-		c.SegmentMemory = c.MemoryLimit / 8
+		c.SegmentMemory = c.MemoryLimit / 4
 	}
 	if c.Lake, err = store.Canonical(c.Lake); err != nil {
 		return fmt.Errorf("--lake: %w", err)

@@ -168,6 +168,16 @@ func TestARowCostsOnePage(t *testing.T) {
 	requireBoundsHold(t, f, logFields[0])
 }
 
+func TestWrittenPagesAreEvenAndDictionariesSmall(t *testing.T) {
+	f := open(t, write(t, logFields, logRows(100_000)...))
+	pages, err := f.Pages(t.Context(), logFields[2])
+	require.NoError(t, err)
+	require.Greater(t, len(pages), 10)
+	for _, page := range pages[:len(pages)-1] {
+		require.InEpsilon(t, pages[1].End-pages[1].Start, page.End-page.Start, 0.25)
+	}
+}
+
 func TestLargeNumberDictionaries(t *testing.T) {
 	type row struct {
 		N int64 `parquet:"n,dict"`

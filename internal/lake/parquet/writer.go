@@ -22,6 +22,8 @@ const (
 	rowGroupBytes = 128 << 20
 	// Pages end between steps of at most this many rows, or about this many bytes.
 	stepRows, stepBytes = 512, 32 << 10
+	// entryBytes is at least what the library counts for an entry beyond its value.
+	entryBytes = 9
 )
 
 // Writer writes a file with zstd, page checksums, statistics and page indexes.
@@ -49,7 +51,7 @@ func NewWriter(out io.Writer, fields []schema.Field) (*Writer, error) {
 	}
 	w.file = pq.NewWriter(out, pq.NewSchema("table", root), pq.Compression(zstdCodec{}),
 		pq.DataPageVersion(1), pq.DataPageStatistics(false),
-		pq.PageBufferSize(pageBytes), pq.DictionaryMaxBytes(dictionaryBytes))
+		pq.PageBufferSize(pageBytes+2*stepBytes), pq.DictionaryMaxBytes(dictionaryBytes))
 	return w, nil
 }
 
@@ -77,12 +79,23 @@ func (w *Writer) drain() error {
 			return err
 		}
 		clear(leaf.values)
-		leaf.values = leaf.values[:0]
+		// The library goes by a page's codes, and looks at the dictionary only when a page ends. Left
+		// to itself it would put megabytes of messages into the first.
+		leaf.values, leaf.inPage = leaf.values[:0], leaf.inPage+entryBytes*len(leaf.values)
+		if leaf.inPage >= pageBytes {
+			leaf.inPage = 0
+			if err := column.Flush(); err != nil {
+				return err
+			}
+		}
 	}
 	if w.inRowGroup, w.buffered = w.inRowGroup+w.buffered, 0; w.inRowGroup < rowGroupBytes {
 		return nil
 	}
 	w.inRowGroup = 0
+	for _, leaf := range w.leaves {
+		leaf.inPage = 0
+	}
 	return w.file.Flush()
 }
 
@@ -96,6 +109,8 @@ func (w *Writer) Close() error { return w.file.Close() }
 type leafBuffer struct {
 	column int
 	values []pq.Value
+	// inPage is the size of the page so far, without a dictionary or compression.
+	inPage int
 }
 
 // disassembler turns the values of a field into entries of its leaves.
@@ -134,6 +149,7 @@ func (d *disassembler) add(v *schema.Vector, row, repetition int) error {
 		leaf := d.leaves[0]
 		leaf.values = append(leaf.values, value.Level(repetition, d.definition, leaf.column))
 		d.writer.buffered += size
+		leaf.inPage += size
 	}
 	return nil
 }
