@@ -91,19 +91,19 @@ func (c *column) prepare() error {
 	return c.open()
 }
 
-// take returns the selected rows of the morsel, which are at these positions of the file, in a
-// vector for the consumer. If that borrows memory, release gives it back.
-func (c *column) take(selected []uint32, positions []int64) (v *schema.Vector, release func(), err error) {
+// take returns the selected rows of the morsel in a vector for the consumer. If that borrows
+// memory, release gives it back.
+func (c *column) take(selected []uint32) (v *schema.Vector, release func(), err error) {
 	rows, few := c.run.rows, len(selected) < minBatchRows
 	switch {
 	case !isStored(c.run.file.File, c.place):
-		return c.derive(positions), nil, nil
+		return c.derive(c.run.positionsOf(selected)), nil, nil
 	case int64(len(selected)) == rows.End-rows.Start:
 		v, err = c.values()
 	case !c.field.Type.Nested() && (!few || c.loaded == rows):
 		return c.takeFromValues(selected)
 	default:
-		v, err = c.readRows(positions)
+		v, err = c.readRows(c.run.positionsOf(selected))
 	}
 	if err != nil {
 		return nil, nil, err

@@ -111,12 +111,8 @@ func (r *run) fetch(selected []uint32) (*schema.Batch, error) {
 	if len(s.columns) == 0 {
 		return batch, nil
 	}
-	r.positions = r.positions[:0]
-	for _, row := range selected {
-		r.positions = append(r.positions, r.rows.Start+int64(row))
-	}
 	if s.remote {
-		span := rowSet{{Start: r.positions[0], End: r.positions[len(selected)-1] + 1}}
+		span := rowSet{{Start: r.rows.Start + int64(selected[0]), End: r.rows.Start + int64(selected[len(selected)-1]) + 1}}
 		if err := r.inParallel(storedColumns(r.file.File, s.columns), func(c *column) error { return c.prefetch(span) })(); err != nil {
 			return nil, err
 		}
@@ -128,7 +124,7 @@ func (r *run) fetch(selected []uint32) (*schema.Batch, error) {
 		}
 	}
 	for i, place := range s.columns {
-		v, release, err := r.column(place).take(selected, r.positions)
+		v, release, err := r.column(place).take(selected)
 		if err != nil {
 			return nil, err
 		}
@@ -137,6 +133,15 @@ func (r *run) fetch(selected []uint32) (*schema.Batch, error) {
 		}
 	}
 	return batch, nil
+}
+
+// positionsOf returns where rows of the morsel are in the file, until the next call.
+func (r *run) positionsOf(selected []uint32) []int64 {
+	r.positions = r.positions[:0]
+	for _, row := range selected {
+		r.positions = append(r.positions, r.rows.Start+int64(row))
+	}
+	return r.positions
 }
 
 // inParallel starts work on each of the columns, once each, and returns a function that waits for it.

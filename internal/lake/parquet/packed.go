@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/parquet-go/bitpack"
@@ -76,10 +77,35 @@ func decodeHybrid(dst []uint32, src []byte, width int) error {
 	return nil
 }
 
-// isOneRun reports whether hybrid data begins with count repeats of a one-byte value.
-func isOneRun(src []byte, count int, value uint8) bool {
-	header, n := binary.Uvarint(src)
-	return n > 0 && n < len(src) && header&1 == 0 && header>>1 >= uint64(count) && src[n] == value
+// allEqual reports whether hybrid data is sure to begin with count repeats of a one-byte value. It
+// reads packed runs only if they are one bit wide, as the levels of a flat column are.
+func allEqual(src []byte, count int, value uint8) bool {
+	for count > 0 {
+		header, n := binary.Uvarint(src)
+		if n <= 0 || n >= len(src) || header < 2 || header > 1<<33 {
+			return false
+		}
+		src = src[n:]
+		length := int(header >> 1)
+		if header&1 == 0 {
+			if src[0] != value {
+				return false
+			}
+			src, count = src[1:], count-length
+			continue
+		}
+		if value != 1 || length > len(src) {
+			return false
+		}
+		for _, eight := range src[:length] {
+			if count > 0 && bits.TrailingZeros8(^eight) < min(count, 8) {
+				return false
+			}
+			count -= 8
+		}
+		src = src[length:]
+	}
+	return true
 }
 
 // decodeDeltas fills dst from DELTA_BINARY_PACKED: a header with the first value, then blocks of

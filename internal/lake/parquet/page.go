@@ -110,7 +110,7 @@ func (b *block) decodeLevels(p *storedPage, leaf *node, c *chunk) (values []byte
 				return nil, err
 			}
 		}
-		if kind.highest == 0 || kind.levels == &b.definitions && isOneRun(runs, count, kind.highest) {
+		if kind.highest == 0 || kind.levels == &b.definitions && allEqual(runs, count, kind.highest) {
 			continue
 		}
 		if *kind.levels, err = b.decodeLevelRuns(*kind.levels, runs, count, kind.highest); err != nil {

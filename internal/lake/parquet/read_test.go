@@ -178,6 +178,28 @@ func TestWrittenPagesAreEvenAndDictionariesSmall(t *testing.T) {
 	}
 }
 
+func TestLevelsAreSkippedOnlyIfAllArePresent(t *testing.T) {
+	rng, skipped := rand.New(rand.NewPCG(1, 2)), 0
+	for range 5000 {
+		var runs []byte
+		for range 1 + rng.IntN(3) {
+			if length := 1 + rng.IntN(3); rng.IntN(2) == 0 {
+				runs = append(runs, byte(5*length<<1), byte(min(rng.IntN(8), 1)))
+			} else {
+				runs = append(runs, byte(length<<1|1))
+				for range length {
+					runs = append(runs, ^byte(1<<rng.IntN(40)))
+				}
+			}
+		}
+		levels := make([]uint32, 1+rng.IntN(30))
+		want := decodeHybrid(levels, runs, 1) == nil && !slices.Contains(levels, 0)
+		require.Equal(t, want, allEqual(runs, len(levels), 1), "%d of %x", len(levels), runs)
+		skipped += btoi(want)
+	}
+	require.Greater(t, skipped, 1000)
+}
+
 func TestLargeNumberDictionaries(t *testing.T) {
 	type row struct {
 		N int64 `parquet:"n,dict"`
