@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -65,7 +67,8 @@ func (b bench) needles(ctx context.Context, rows, rowsPerFile int64) error {
 	return err
 }
 
-// connections measures how many trace ids a second the server finds.
+// connections measures how many trace ids a second the server finds, and how long one takes while
+// another connection scans the table.
 func (b bench) connections(ctx context.Context) error {
 	const lookups = 2000
 	t, err := b.standardTable(ctx)
@@ -89,9 +92,36 @@ func (b bench) connections(ctx context.Context) error {
 			return err
 		}
 	}
+	beside, err := timeBesideScans(ctx, s, q)
+	if err != nil {
+		return err
+	}
 	fmt.Printf("\n### Connections that look up trace ids in %s\n\n| Connections | Queries a second |\n|--:|--:|\n", t)
 	fmt.Printf("| 1 | %.0f |\n| 16 | %.0f (%s) |\n", rates[1], rates[2], formatRatio(rates[2]/rates[1]))
+	fmt.Printf("\nWhile another connection scans the whole table, a trace id takes %s.\n", formatTime(beside))
 	return nil
+}
+
+func timeBesideScans(ctx context.Context, s *server, q query) (time.Duration, error) {
+	const lookups = 201
+	log.Print("timing: beside a scan")
+	scanner, err := s.connect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer scanner.Close(ctx)
+	var done atomic.Bool
+	var scans errgroup.Group
+	scans.Go(func() (err error) {
+		for err == nil && !done.Load() {
+			_, err = scanner.Exec(ctx, count+" search(message, 'zq')")
+		}
+		return err
+	})
+	time.Sleep(100 * time.Millisecond)
+	median, _, err := timeTerms(ctx, s.query, q.pgsearch, q.terms[:lookups])
+	done.Store(true)
+	return median, errors.Join(err, scans.Wait())
 }
 
 // throughput shares a query's terms among connections. Each must find a row.
