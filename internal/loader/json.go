@@ -52,10 +52,14 @@ func (s *jsonSplitter) split(line []byte, clock *timeFinder, en *entry) bool {
 	}
 	s.findMembers(text)
 	en.isJSON = true
-	s.take(timeKeys, func(value string, _ bool) bool {
-		en.time, en.hasOwnTime = parseTimeField([]byte(value), clock)
+	var isOnlyTime bool
+	timeMember := s.take(timeKeys, func(value string, _ bool) bool {
+		en.time, isOnlyTime, en.hasOwnTime = parseTimeField([]byte(value), clock)
 		return en.hasOwnTime
 	})
+	if timeMember != nil && !isOnlyTime { // what was not understood, such as a zone's name, is not lost
+		timeMember.taken = false
+	}
 	s.take(levelKeys, func(value string, _ bool) bool {
 		en.level = []byte(value)
 		return true
@@ -123,8 +127,8 @@ func (s *jsonSplitter) findMembers(text string) {
 	}
 }
 
-// take offers accept the strings and numbers under keys, and marks the first that it accepts.
-func (s *jsonSplitter) take(keys []string, accept func(value string, isString bool) bool) {
+// take offers accept the strings and numbers under keys, and marks and returns the first that it accepts.
+func (s *jsonSplitter) take(keys []string, accept func(value string, isString bool) bool) *member {
 	for _, key := range keys {
 		for i := range s.members {
 			m := &s.members[i]
@@ -133,10 +137,11 @@ func (s *jsonSplitter) take(keys []string, accept func(value string, isString bo
 			}
 			value, isString := nested.Unquote(m.value)
 			if m.taken = (isString || isDigit(m.value[0])) && accept(value, isString); m.taken {
-				return
+				return m
 			}
 		}
 	}
+	return nil
 }
 
 func (s *jsonSplitter) hasDuplicates() bool {
@@ -164,7 +169,7 @@ func (s *jsonSplitter) remainder() []byte {
 	return s.fields
 }
 
-func parseTimeField(value []byte, clock *timeFinder) (time.Time, bool) {
+func parseTimeField(value []byte, clock *timeFinder) (at time.Time, isOnlyTime, ok bool) {
 	// Some encoders write epoch seconds with an exponent.
 	if len(value) > 1 && value[1] == '.' {
 		if seconds, err := strconv.ParseFloat(string(value), 64); err == nil {
@@ -172,12 +177,13 @@ func parseTimeField(value []byte, clock *timeFinder) (time.Time, bool) {
 		}
 	}
 	if at, rest, ok := epoch(value); ok {
-		return at, len(rest) == 0
+		return at, true, len(rest) == 0
 	}
-	// A longer text would be lost if only its time were kept.
+	// A longer text is not the time of the line, even if it mentions one.
 	const longestTime = len("Wednesday, 02 Jan 2006 15:04:05.999999999 +0000 UTC")
 	if len(value) > longestTime {
-		return time.Time{}, false
+		return time.Time{}, false, false
 	}
-	return clock.find(value)
+	at, ok = clock.find(value)
+	return at, clock.foundOnlyTime, ok
 }

@@ -15,6 +15,9 @@ type timeFinder struct {
 	// Most lines have the date of the line before.
 	lastDateText []byte
 	lastDate     time.Time
+
+	// foundOnlyTime says that the text in which a time was last found held nothing else.
+	foundOnlyTime bool
 }
 
 // dateLayouts leaves out forms such as 01/02/2006, which mean different days in different places.
@@ -26,6 +29,7 @@ var dateLayouts = []string{
 const clockBytes = len(time.TimeOnly)
 
 func (f *timeFinder) find(line []byte) (time.Time, bool) {
+	f.foundOnlyTime = false
 	if at, ok := leadingEpoch(line); ok {
 		return at, true
 	}
@@ -52,12 +56,12 @@ func (f *timeFinder) timeAround(line []byte, start int) (time.Time, bool) {
 	if min(hour, minute, second) < 0 || hour > 23 || minute > 59 || second > 60 {
 		return time.Time{}, false
 	}
-	date, ok := f.dateEnding(bytes.TrimRight(before, " "))
+	date, lead, ok := f.dateEnding(bytes.TrimRight(before, " "))
 	if !ok {
 		return time.Time{}, false
 	}
 	nanos, after := fraction(after)
-	if isPM := hasWord(after, " PM"); hour <= 12 && (isPM || hasWord(after, " AM")) {
+	if isPM := hasWord(after, " PM") || hasWord(after, " pm"); hour <= 12 && (isPM || hasWord(after, " AM") || hasWord(after, " am")) {
 		if hour, after = hour%12, after[len(" PM"):]; isPM {
 			hour += 12
 		}
@@ -68,9 +72,27 @@ func (f *timeFinder) timeAround(line []byte, start int) (time.Time, bool) {
 	}
 	year := date.Year()
 	if year == 0 {
-		year = f.guessYear(after, in)
+		year = f.guessYear(withoutZoneName(lead, date, after), in)
 	}
+	f.foundOnlyTime = len(lead) == 0 && len(after) == 0
 	return in(year), 1 < year && year < 9999
+}
+
+// withoutZoneName skips the abbreviation that date(1) and Java put before the year, as in
+// "Tue Mar  5 10:11:12 CET 2024". The day of the week tells that from any other word and number.
+func withoutZoneName(lead []byte, date time.Time, after []byte) []byte {
+	if len(lead) < len("Tue ") {
+		return after
+	}
+	rest := bytes.TrimLeft(bytes.TrimPrefix(after, []byte(" ")), "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	if len(rest) == 0 {
+		return after
+	}
+	year := digits(rest[1:], 4)
+	if year < 0 || !bytes.HasSuffix(lead, date.AddDate(year, 0, 0).AppendFormat(nil, "Mon ")) {
+		return after
+	}
+	return rest
 }
 
 // guessYear takes the year that follows, as in ctime's form, or else the last in which the date
@@ -92,10 +114,11 @@ func (f *timeFinder) guessYear(after []byte, in func(year int) time.Time) int {
 	return latest.Year()
 }
 
-// dateEnding reads the date at the end of text. Its year is 0 if it gives none.
-func (f *timeFinder) dateEnding(text []byte) (time.Time, bool) {
-	if len(f.lastDateText) > 0 && bytes.HasSuffix(text, f.lastDateText) {
-		return f.lastDate, true
+// dateEnding reads the date at the end of text, and returns what leads up to it. Its year is 0 if
+// it gives none.
+func (f *timeFinder) dateEnding(text []byte) (date time.Time, lead []byte, ok bool) {
+	if lead, ok := bytes.CutSuffix(text, f.lastDateText); ok && len(f.lastDateText) > 0 {
+		return f.lastDate, lead, true
 	}
 	try := func(layout string) bool {
 		dateText := text[max(0, len(text)-len(layout)):]
@@ -109,14 +132,14 @@ func (f *timeFinder) dateEnding(text []byte) (time.Time, bool) {
 	// glog starts a line with the level's letter, the month and the day.
 	if len(text) == len("I0102") && bytes.IndexByte([]byte("IWEF"), text[0]) >= 0 {
 		date, err := time.Parse("0102", string(text[1:]))
-		return date, err == nil
+		return date, text[:1], err == nil
 	}
 	for _, layout := range dateLayouts {
 		if try(layout) {
-			return f.lastDate, true
+			return f.lastDate, text[:max(0, len(text)-len(layout))], true
 		}
 	}
-	return time.Time{}, false
+	return time.Time{}, nil, false
 }
 
 // zoneOf reads what follows a clock reading. An offset is in seconds east of the zone returned.
@@ -133,6 +156,9 @@ func (f *timeFinder) zoneOf(text []byte) (zone *time.Location, offset int, rest 
 		return zone, 0, rest
 	}
 	hours, minutes, end := digits(signed[1:], 2), 0, 3
+	if hours < 0 && len(rest) < len(text) && len(signed) == len(rest) { // GMT+2
+		hours, end = digits(signed[1:], 1), 2
+	}
 	if hours < 0 || hours > 14 {
 		return zone, 0, rest
 	}
