@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -79,11 +81,21 @@ func runLoad(command *cobra.Command, options loader.Options) error {
 	if bar != nil && !bar.IsFinished() {
 		_ = bar.Exit()
 	}
-	if err != nil {
-		return fmt.Errorf("%w (%s rows were committed)", err, humanize.Comma(rows))
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
 	}
-	fmt.Fprintf(command.OutOrStdout(), "Loaded %s rows into %s in %.1f s.\n", humanize.Comma(rows), options.Table, time.Since(start).Seconds())
+	if err != nil {
+		return fmt.Errorf("%w (%s committed)", err, countOfRows(rows))
+	}
+	fmt.Fprintf(command.OutOrStdout(), "Loaded %s into %s in %.1f s.\n", countOfRows(rows), options.Table, time.Since(start).Seconds())
 	return nil
+}
+
+func countOfRows(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return humanize.Comma(n) + " rows"
 }
 
 // forgivingBar does not fail a load because a file grew past the size that it had.

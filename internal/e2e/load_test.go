@@ -126,6 +126,22 @@ func TestLoadOfADamagedFileCommitsNothing(t *testing.T) {
 	require.Equal(t, "0", s.Connect().Line("SELECT count(*) FROM logs"))
 }
 
+func TestAnInterruptedLoadOfFilesCommitsNothing(t *testing.T) {
+	s := servertest.Start(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	o := loadOptions(t, s, "logs", appendToLog(t, t.TempDir(), "app.log", strings.Repeat("a line\n", 200_000)))
+	reads, stalled := io.Pipe()
+	defer reads.Close()
+	o.Progress = func(int64) io.Writer { return stalled }
+	go func() {
+		_, _ = io.CopyN(io.Discard, reads, 1<<20)
+		cancel()
+	}()
+	_, err := loader.Load(ctx, o)
+	require.ErrorIs(t, err, context.Canceled)
+	require.Equal(t, "0", s.Connect().Line("SELECT count(*) FROM logs"))
+}
+
 func TestLoadFollowsRotationAndTruncation(t *testing.T) {
 	s, folder := servertest.Start(t), t.TempDir()
 	conn, path := s.Connect(), appendToLog(t, folder, "app.log", "a\nb, be")
@@ -145,6 +161,52 @@ func TestLoadFollowsRotationAndTruncation(t *testing.T) {
 	awaitLoaded(t, conn, "a:1", "b, belated:2", "c:1", "d is longer:1")
 	require.EqualValues(t, 5, stop())
 	require.Equal(t, "2", conn.Line("SELECT line FROM logs WHERE message = 'e has no end'"))
+}
+
+func TestLoadFollowsAGlobWithoutLoadingRotatedLinesTwice(t *testing.T) {
+	s, folder := servertest.Start(t), t.TempDir()
+	conn, path := s.Connect(), appendToLog(t, folder, "app.log", "b\n")
+	conn.Run("CREATE TABLE logs (message STRING, line BIGINT)")
+	o := loadOptions(t, s, "logs", path, appendToLog(t, folder, "app.log.1", "a\n"))
+	o.Follow = true
+	stop := loadInBackground(t, o)
+	awaitLoaded(t, conn, "a:1", "b:1")
+
+	require.NoError(t, os.Rename(path, path+".1"))
+	appendToLog(t, folder, "app.log", "c\n")
+	awaitLoaded(t, conn, "a:1", "b:1", "c:1")
+	require.EqualValues(t, 3, stop())
+}
+
+func TestLoadFollowsRotationsWhileItIsBehind(t *testing.T) {
+	s, folder := servertest.Start(t), t.TempDir()
+	conn, path := s.Connect(), appendToLog(t, folder, "app.log", "a\n")
+	conn.Run("CREATE TABLE logs (message STRING, line BIGINT)")
+	o := loadOptions(t, s, "logs", path)
+	reads, resume := io.Pipe() // the reader stalls in reporting its progress
+	o.Follow, o.Progress = true, func(int64) io.Writer { return resume }
+	stop := loadInBackground(t, o)
+	_, err := reads.Read(make([]byte, 1))
+	require.NoError(t, err)
+
+	for _, text := range []string{"b\n", "", "c\n", "d\n"} {
+		require.NoError(t, os.Rename(path, path+".1"))
+		appendToLog(t, folder, "app.log", text)
+		time.Sleep(500 * time.Millisecond)
+	}
+	go func() { _, _ = io.Copy(io.Discard, reads) }()
+	defer reads.Close()
+	awaitLoaded(t, conn, "a:1", "b:1", "c:1", "d:1")
+	require.EqualValues(t, 4, stop())
+}
+
+func TestLoadRefusesAFileInPlaceOfTheTable(t *testing.T) {
+	s := servertest.Start(t)
+	t.Chdir(t.TempDir())
+	_, err := loader.Load(t.Context(), loadOptions(t, s, appendToLog(t, "", "app.log", "b\n"), appendToLog(t, "", "app.log.1", "a\n")))
+	require.ErrorContains(t, err, "app.log is a file: name the table first")
+	require.Empty(t, s.Connect().Lines("SHOW TABLES"))
+	require.EqualValues(t, 1, mustLoad(t, loadOptions(t, s, "app.log", "app.log")))
 }
 
 func TestLoadOfAPipeOutlivesTheServer(t *testing.T) {

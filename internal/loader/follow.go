@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -16,15 +15,15 @@ const markBytes = 256
 
 // follower reads a growing file. It ends when the file has been rotated or truncated, or on stop.
 type follower struct {
-	stop <-chan struct{}
-	path string
+	stop       <-chan struct{}
+	successors *successors
 
-	mu         sync.Mutex
-	file, next *os.File // next is where the log goes on
-	offset     int64
-	mark       []byte // the bytes before offset
-	lastChange time.Time
-	ended      bool
+	mu               sync.Mutex
+	file             *os.File
+	offset           int64
+	mark             []byte // the bytes before offset
+	lastChange       time.Time
+	ended, truncated bool
 }
 
 func (f *follower) Read(p []byte) (int, error) {
@@ -48,25 +47,25 @@ func (f *follower) poll(p []byte) (n int, err error) {
 	if f.ended {
 		return 0, io.EOF
 	}
+	// Asking before the read leaves no time for a last line to arrive unseen.
+	lookErr := f.successors.look()
+	moved := f.writerHasMoved()
 	n, err = f.file.ReadAt(p, f.offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return 0, err
 	}
 	// Checking after the read shows that what was read belongs to the same content.
-	truncated := !f.markHolds()
-	if n > 0 && !truncated {
+	f.truncated = !f.markHolds()
+	if n > 0 && !f.truncated {
 		f.offset, f.lastChange = f.offset+int64(n), time.Now()
 		f.mark = append(f.mark, p[max(0, n-markBytes):n]...)
 		f.mark = f.mark[max(0, len(f.mark)-markBytes):]
 		return n, nil
 	}
-	if err := f.findNext(truncated); err != nil {
-		return 0, err
-	}
-	if f.ended = truncated || f.writerHasMoved(); f.ended {
+	if f.ended = f.truncated || moved; f.ended {
 		return 0, io.EOF
 	}
-	return 0, nil
+	return 0, lookErr
 }
 
 func (f *follower) markHolds() bool {
@@ -75,54 +74,20 @@ func (f *follower) markHolds() bool {
 	return bytes.Equal(present[:n], f.mark)
 }
 
-// findNext opens the path anew if it names another file now, or if this one starts over.
-func (f *follower) findNext(truncated bool) error {
-	if f.next != nil {
-		return nil
-	}
-	if truncated {
-		f.next, f.file = f.file, nil
-		return nil
-	}
-	named, err := os.Stat(f.path)
-	if err == nil {
-		var open fs.FileInfo
-		if open, err = f.file.Stat(); err == nil && !os.SameFile(named, open) {
-			f.next, err = os.Open(f.path)
-			f.lastChange = time.Now()
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) { // between the rename and the new file
-		return nil
-	}
-	return err
-}
-
-// writerHasMoved reports whether the log goes on in the next file. Until a program is told to
+// writerHasMoved reports whether the log goes on in a later file. Until a program is told to
 // reopen its log, it keeps writing to the renamed one.
 func (f *follower) writerHasMoved() bool {
-	if f.next == nil {
-		return false
-	}
-	select {
-	case <-f.stop:
-		return true
-	default:
-	}
-	next, err := f.next.Stat()
-	if err != nil || time.Since(f.lastChange) < quietTime {
-		return err != nil
-	}
-	named, err := os.Stat(f.path)
-	return next.Size() > 0 || err == nil && !os.SameFile(named, next)
+	written, lastNew := f.successors.written()
+	return written > 1 || written == 1 && min(time.Since(f.lastChange), time.Since(lastNew)) >= quietTime
 }
 
-// handOver closes the file and returns the one to follow next, or nil.
+// handOver ends the reading and returns the file to follow next, or nil.
 func (f *follower) handOver() *os.File {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended = true; f.file != nil {
-		_ = f.file.Close()
+	if f.ended = true; f.truncated {
+		return f.file
 	}
-	return f.next
+	_ = f.file.Close()
+	return f.successors.next()
 }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -29,6 +30,19 @@ type input struct {
 	// written is when the last line was, at the latest. It is zero for a stream.
 	written            time.Time
 	isStream, followed bool
+}
+
+// checkTableIsNoFile catches a forgotten table: "load app.log*" would skip app.log, and load the
+// others into the table log of the schema app.
+func checkTableIsNoFile(o *Options) error {
+	if info, err := os.Stat(o.Table); err != nil || !info.Mode().IsRegular() || slices.Contains(o.Paths, o.Table) {
+		return nil //nolint:nilerr // most tables are not named like a file
+	}
+	if strings.ContainsAny(o.Table, "./") {
+		return fmt.Errorf("%s is a file: name the table first, as in: pgsearch load logs %[1]s", o.Table)
+	}
+	o.Notify("The first argument names the table, so the file " + o.Table + " is not loaded.")
+	return nil
 }
 
 // findInputs looks at every path first, so that a misspelled one loads nothing.
@@ -53,7 +67,11 @@ func findInputs(o *Options) ([]input, error) {
 			return nil, fmt.Errorf("%s is a folder: name the files in it, as in %s", path, filepath.Join(path, "*.log"))
 		case !info.Mode().IsRegular():
 		case o.Follow && path != stdinPath && !strings.HasSuffix(path, ".gz"):
-			in.followed = true
+			if in.followed = !isRotatedCopy(path, o.Paths); in.followed {
+				break
+			}
+			o.Notify(path + " is named like a rotated log, so it is read once and not followed.")
+			fallthrough
 		default:
 			in.isStream, in.size, in.written = false, info.Size(), info.ModTime()
 		}
@@ -77,8 +95,13 @@ func (l *load) read(ctx context.Context, abandoned <-chan struct{}, in input) er
 		defer file.Close()
 		return l.readLines(ctx, abandoned, in, file)
 	}
+	later, err := watchSuccessors(file)
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	defer later.close()
 	for file != nil && err == nil {
-		f := &follower{stop: ctx.Done(), path: in.path, file: file}
+		f := &follower{stop: ctx.Done(), successors: later, file: file}
 		err = l.readLines(ctx, abandoned, in, f)
 		file = f.handOver()
 	}
@@ -174,7 +197,9 @@ func readBlocks(raw io.Reader, blocks chan<- []byte, done <-chan struct{}) error
 const gzipMagic = "\x1f\x8b"
 
 // otherFormats would load as lines of garbage.
-var otherFormats = map[string]string{"\x28\xb5\x2f\xfd": "zstdcat", "\xfd7zXZ\x00": "xzcat", "BZh91AY&SY": "bzcat", "PK\x03\x04": "unzip -p"}
+var otherFormats = map[string]string{
+	"\x28\xb5\x2f\xfd": "zstdcat", "\xfd7zXZ\x00": "xzcat", "BZh": "bzcat", "\x04\x22\x4d\x18": "lz4cat", "PK\x03\x04": "unzip -p",
+}
 
 func decompressed(raw io.Reader) (*bufio.Reader, error) {
 	buffered := bufio.NewReaderSize(raw, readBytes)
@@ -187,7 +212,8 @@ func decompressed(raw io.Reader) (*bufio.Reader, error) {
 	}
 	head, _ := buffered.Peek(buffered.Buffered())
 	for magic, command := range otherFormats {
-		if bytes.HasPrefix(head, []byte(magic)) {
+		// bzip2's magic alone could start a line of text. A level and a block's magic follow it.
+		if rest, ok := bytes.CutPrefix(head, []byte(magic)); ok && (magic != "BZh" || bytes.Index(rest, []byte("1AY&SY")) == 1) {
 			return nil, fmt.Errorf("it is compressed, but not by gzip: pipe it through %s", command)
 		}
 	}

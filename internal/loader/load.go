@@ -46,6 +46,9 @@ type Options struct {
 // Plain files go in as one commit, or not at all. If an input is a pipe or is followed, rows are
 // committed as they come, and cancelling ctx commits what was read and is no error.
 func Load(ctx context.Context, o Options) (rows int64, err error) {
+	if err := checkTableIsNoFile(&o); err != nil {
+		return 0, err
+	}
 	inputs, err := findInputs(&o)
 	if err != nil {
 		return 0, err
@@ -98,7 +101,9 @@ func (l *load) atOnce(ctx context.Context, inputs []input) (rows int64, err erro
 		failed <- readErr
 		rowsIn.CloseWithError(readErr) // an error fails the COPY
 	}()
-	rows, err = l.destination.copy(ctx, rowsOut)
+	// An interrupt fails the COPY through its input. Dropping the connection instead could report
+	// as failed a commit that goes through.
+	rows, err = l.destination.copy(context.WithoutCancel(ctx), rowsOut)
 	select {
 	case cause := <-failed:
 		return rows, cmp.Or(cause, err)
