@@ -93,7 +93,9 @@ func (s *Server) start(ctx context.Context) error {
 	if err := checkLake(c.Lake); err != nil {
 		return err
 	}
-	parts := session.Config{Logger: c.Logger, Product: "pgsearch " + Version(), ReadOnly: c.ReadOnly, SlowQuery: c.SlowQuery}
+	parts := session.Config{
+		Logger: c.Logger, Product: "pgsearch " + Version(), ReadOnly: c.ReadOnly, SlowQuery: c.SlowQuery, MaxConnections: c.MaxConnections,
+	}
 	if parts.Catalog, err = catalog.Open(c.State); err != nil {
 		return err
 	}

@@ -46,10 +46,10 @@ func (a *activity) load() activityState {
 	return a.activityState
 }
 
-func (s *session) becomeActive(query string, now time.Time) {
+func (s *session) becomeActive(query string) {
 	s.activity.update(func(a *activityState) {
 		a.state, a.query = "active", query
-		a.transactionStart, a.queryStart, a.stateChange = s.txn.start, now, now
+		a.transactionStart, a.queryStart, a.stateChange = s.txn.start, s.statementStart, s.statementStart
 	})
 }
 

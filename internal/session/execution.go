@@ -53,7 +53,7 @@ type tableReport struct {
 func (s *session) newExecution(statement command.Statement, given parameters) *execution {
 	x := &execution{session: s, statement: statement, parameters: given, earlierScans: s.lastScans}
 	x.ctx, x.cancel = context.WithCancelCause(context.Background())
-	x.env = pgfunc.Env{Context: x.ctx, Zone: s.settings.Load().zone, TransactionStart: s.txn.start, StatementStart: time.Now()}
+	x.env = pgfunc.Env{Context: x.ctx, Zone: s.settings.Load().zone, TransactionStart: s.txn.start, StatementStart: s.statementStart}
 	x.system = pgcatalog.New(systemSource{s})
 	return x
 }
@@ -62,7 +62,7 @@ func (s *session) newExecution(statement command.Statement, given parameters) *e
 // cancelled, so is the whole statement.
 func (x *execution) during(call context.Context, work func() error) error {
 	start := time.Now()
-	x.becomeActive(x.statement.Text, start)
+	x.becomeActive(x.statement.Text)
 	stop := context.AfterFunc(call, func() { x.cancel(context.Cause(call)) })
 	defer func() {
 		stop()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -55,7 +56,8 @@ func (s *session) newPortal(ctx context.Context, statement command.Statement, gi
 	if err := s.checkNotFailed(statement); err != nil {
 		return nil, err
 	}
-	s.beginImplicit()
+	s.statementStart = time.Now()
+	s.beginImplicit(s.statementStart)
 	x := s.newExecution(statement, given)
 	p := &portal{execution: x, depth: len(s.txn.savepoints)}
 	err := x.during(ctx, func() (err error) {
@@ -93,7 +95,7 @@ func (s *session) advance(ctx context.Context, p *portal, maxRows int64) (tag st
 	if err := s.checkNotFailed(x.statement); err != nil {
 		return "", false, err
 	}
-	s.beginImplicit()
+	s.beginImplicit(time.Now())
 	if p.action.run != nil {
 		tag, err = p.runWhole(ctx)
 		return tag, false, err

@@ -35,6 +35,8 @@ type Config struct {
 	Product string
 	// ReadOnly refuses every statement that changes a table, an index or a role.
 	ReadOnly bool
+	// MaxConnections is the wire server's limit, for SHOW.
+	MaxConnections int
 	// RequirePassword asks for one even if no role has any.
 	RequirePassword bool
 	// SlowQuery is the time from which a statement is logged; 0 logs none.

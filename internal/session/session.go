@@ -26,6 +26,9 @@ type session struct {
 	reported *settings // as the client last heard them
 	activity activity
 
+	// statementStart is when the latest statement began, and the transaction too if that was its first.
+	statementStart time.Time
+
 	txn        transaction
 	statements map[string]*prepared
 	portals    map[string]*portal

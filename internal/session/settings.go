@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/command"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/pgvalue"
+	"github.com/pgsearch/pgsearch/wire"
 )
 
 // settings is one immutable state of a session's settings, so that rolling back is restoring a
@@ -79,7 +81,10 @@ func (c *settings) with(key, value string, local bool) *settings {
 
 // applyStartup takes the settings of the startup message, and those of its "options".
 func (s *session) applyStartup(startup map[string]string) error {
-	fixed := map[string]string{"session_authorization": s.user, "is_superuser": onOrOff(s.isSuperuser(s.user))}
+	fixed := map[string]string{
+		"session_authorization": s.user, "is_superuser": onOrOff(s.isSuperuser(s.user)),
+		"max_connections": strconv.Itoa(cmp.Or(s.MaxConnections, wire.DefaultMaxConnections)),
+	}
 	if s.ReadOnly {
 		fixed["default_transaction_read_only"] = "on"
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -80,7 +81,7 @@ func (s systemSource) Settings() (all []pgcatalog.Setting) {
 		key := strings.ToLower(d.name)
 		setting := pgcatalog.Setting{Name: d.name, Value: current.get(key), Default: initial.get(key),
 			Type: "string", Description: d.description, ReadOnly: d.check == nil}
-		if _, err := strconv.Atoi(d.initial); err == nil {
+		if _, err := strconv.Atoi(cmp.Or(d.initial, setting.Default)); err == nil {
 			setting.Type = "integer"
 		} else if setting.Value == "on" || setting.Value == "off" {
 			setting.Type = "bool"

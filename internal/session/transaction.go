@@ -31,9 +31,9 @@ type tableWrite struct {
 	*delta.Txn
 }
 
-func (s *session) beginImplicit() {
+func (s *session) beginImplicit(now time.Time) {
 	if s.txn.start.IsZero() {
-		s.txn = transaction{start: time.Now(), settingsBefore: s.settings.Load()}
+		s.txn = transaction{start: now, settingsBefore: s.settings.Load()}
 	}
 }
 
