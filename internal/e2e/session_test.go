@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -195,6 +196,29 @@ func TestStoppingStatements(t *testing.T) {
 
 	c.Run("SET idle_in_transaction_session_timeout = 1", "BEGIN")
 	require.ErrorContains(t, c.PgConn().WaitForNotification(t.Context()), pgerrcode.IdleInTransactionSessionTimeout)
+}
+
+func TestAStatementStartsWithItsTransaction(t *testing.T) {
+	c := servertest.Start(t, func(config *server.Config) { config.MaxConnections = 7 }).Connect()
+	results, err := c.PgConn().Exec(t.Context(), `SELECT concat_ws(' ', now() - query_start, now() - statement_timestamp(),
+		current_setting('max_connections')) FROM pg_stat_activity WHERE pid = pg_backend_pid()`).ReadAll()
+	require.NoError(t, err)
+	require.Equal(t, "00:00:00 00:00:00 7", string(results[0].Rows[0][0]))
+}
+
+func TestSmallStatementsCannotAskForEndlessWork(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Run("CREATE TABLE t AS SELECT 1 AS n")
+	nest := func(before, inner, after string) string {
+		return strings.Repeat(before, 30) + inner + strings.Repeat(after, 30)
+	}
+	require.Equal(t, "1", c.Line(nest("SELECT n + n - n AS n FROM (", "TABLE t", ") s")+" WHERE n > 0"))
+	require.Equal(t, "a", c.Line("SELECT (string_to_array(repeat('a', 20000), NULL))[n] FROM t"))
+	c.Fails(pgerrcode.ProgramLimitExceeded, "SELECT "+nest("ROW(", "n", ")")+" FROM t")
+	c.Fails(pgerrcode.ProgramLimitExceeded, "SELECT "+nest("encode(", "n::text", "::bytea, 'hex')")+" FROM t")
+	c.Fails(pgerrcode.StatementTooComplex, "SELECT 1"+strings.Repeat(", (TABLE t)", 151))
+	c.Fails(pgerrcode.StatementTooComplex, "SELECT "+strings.Repeat("(", 16)+"n > 0)"+strings.Repeat(" BETWEEN false AND true)", 15)+" FROM t")
+	c.Run("SELECT 1" + strings.Repeat(" UNION ALL SELECT (TABLE t)", 151))
 }
 
 func TestMetricsAndHealth(t *testing.T) {

@@ -88,7 +88,7 @@ var knownErrors = []knownError{
 		withHint("Narrow the query, or start the server with a higher --memory-limit."),
 	known(`^IO Error.*No space left`, pgerrcode.DiskFull, "no space is left for the query's temporary files"),
 	known(`^IO Error`, pgerrcode.IOError, "could not use the query's temporary files"),
-	known(`^(Parser|Binder) Error.*(?i:expression depth|recursion depth)`, pgerrcode.StatementTooComplex, "the statement is too complex"),
+	known(`^(Parser|Binder) Error.*(?i:expression depth|tree depth|recursion depth)`, pgerrcode.StatementTooComplex, "the statement is too complex"),
 	known(`^Binder.*GROUP BY clause`, pgerrcode.GroupingError,
 		"a column must appear in the GROUP BY clause or be used in an aggregate function"),
 	known(`^Invalid Input Error: More than one row`, pgerrcode.CardinalityViolation,

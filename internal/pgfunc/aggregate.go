@@ -29,6 +29,7 @@ func init() {
 		aggregate("bool_or", "bool_or($1)", Bool, Bool),
 		aggregate("array_agg", "list($1)", AnyArray, AnyElement),
 		Function{Name: "string_agg", Class: Aggregate, Args: takes(Text, Text), Returns: Text, Specialize: joiningStrings},
+		Function{Name: "string_agg", Class: Aggregate, Args: takes(Bytea, Bytea), Returns: Bytea, Specialize: joiningBytes},
 	)
 	for _, t := range []schema.Type{Int2, Int4, Int8} {
 		for _, name := range []string{"bit_and", "bit_or", "bit_xor"} {
@@ -53,6 +54,31 @@ func joiningStrings(_ *Env, args []Operand) (Function, error) {
 		SQL: `list_aggregate(list_transform(list_filter($1, lambda pair: pair[1] IS NOT NULL),
 			lambda pair, place: concat(CASE WHEN place > 1 THEN pair[2] END, pair[1])), 'string_agg', '')`,
 	}}, nil
+}
+
+// joiningBytes joins in Go, as DuckDB joins only text.
+func joiningBytes(*Env, []Operand) (Function, error) {
+	join := func(pairs []any) any {
+		var joined strings.Builder
+		found := false
+		for _, item := range pairs {
+			pair := item.([]any)
+			value, ok := pair[0].(string)
+			if !ok {
+				continue
+			}
+			if delimiter, ok := pair[1].(string); ok && found {
+				joined.WriteString(delimiter)
+			}
+			joined.WriteString(value)
+			found = true
+		}
+		if !found {
+			return nil
+		}
+		return joined.String()
+	}
+	return Function{SQL: "list([$1, $2])", Returns: schema.ListOf(schema.ListOf(Bytea)), Then: &Function{Returns: Bytea, Call: pure1(join)}}, nil
 }
 
 func registerSums() {
@@ -148,12 +174,16 @@ func checkFractions(_ *Env, args []Operand) (Function, error) {
 func registerJSONAggregates(prefix string, t schema.Type) {
 	enclosed := func(opening, closing string) *Function {
 		return &Function{Returns: t, Call: func(_ *Env, _ []schema.Type, args []any) (any, error) {
+			if strings.Contains(args[0].(string), "\x01") {
+				return nil, invalidArgument("field name must not be null")
+			}
 			return pgvalue.ParseText(t, opening+args[0].(string)+closing, nil)
 		}}
 	}
 	array := aggregate(prefix+"_agg", "string_agg(coalesce($1, 'null'), ', ')", Text, JSON)
 	array.Then = enclosed("[", "]")
-	object := aggregate(prefix+"_object_agg", `string_agg(CASE WHEN $1 IS NULL THEN pgsearch_raise('22004', 'field name must not be null')
+	// A NULL key is an error only if FILTER keeps its row, so a byte that no JSON holds marks it.
+	object := aggregate(prefix+"_object_agg", `string_agg(CASE WHEN $1 IS NULL THEN chr(1)
 		WHEN starts_with($1, '"') THEN $1 ELSE '"' || $1 || '"' END || ' : ' || coalesce($2, 'null'), ', ')`, Text, JSON, JSON)
 	object.Then = enclosed("{ ", " }")
 	register(array, object)

@@ -157,5 +157,5 @@ func checkItemBytes(items []any) error {
 		text, _ := item.(string)
 		size += int64(len(text))
 	}
-	return checkResultBytes(size)
+	return CheckResultBytes(size)
 }

@@ -113,7 +113,7 @@ func castNumber(from, to schema.Type) conversion {
 	case isFloat(from) && Is(to, Numeric) && (!Is(from, Numeric) || to.Kind == schema.Decimal):
 		c.sql = "" // goes by the float's decimal digits, which DuckDB's cast does not
 	case isFloat(from) && Is(from, Numeric) && IsInteger(to):
-		c.sql = "round($1)" // half away from zero, where a float goes to even
+		c.sql = roundInexactSQL // half away from zero, where a float goes to even
 	}
 	return c
 }
@@ -164,6 +164,8 @@ func convertFloat(from, to schema.Type, x float64) (any, error) {
 		return floatToDecimal(x)
 	case special:
 		return nil, outOfRange(to)
+	case Is(from, Numeric) && !IsOpen(to):
+		return convertNumber(Numeric, to, withoutNoise(decimal.NewFromFloat(x), to.Scale))
 	case Is(from, Numeric):
 		return convertNumber(Numeric, to, decimal.NewFromFloat(x))
 	case IsInteger(to):

@@ -78,7 +78,7 @@ func formatText(env *Env, types []schema.Type, args []any) (any, error) {
 		rest = rest[len(specifier[0]):]
 		text, err := f.expand(specifier)
 		if err == nil {
-			err = checkResultBytes(int64(out.Len() + len(text)))
+			err = CheckResultBytes(int64(out.Len() + len(text)))
 		}
 		if err != nil {
 			return nil, err

@@ -25,7 +25,31 @@ func init() {
 			return holds(prefixOf(args[0]), prefixOf(args[1])), nil
 		}})
 	}
-	register(Function{Name: "host", Args: takes(Inet), Returns: Text, SQL: "split_part($1, '/', 1)"})
+	register(
+		inSQL("host", takes(Inet), Text, "split_part($1, '/', 1)"),
+		inSQL("family", takes(Inet), Int4, "4 + 2 * CAST(contains($1, ':') AS INTEGER)"),
+		inGo("masklen", takes(Inet), Int4, pure1(func(inet any) int64 { return int64(prefixOf(inet).Bits()) })),
+		inGo("network", takes(Inet), Inet, pure1(func(inet any) string { return inetOf(prefixOf(inet).Masked()) })),
+		inGo("set_masklen", takes(Inet, Int4), Inet, try2(setMaskLength)),
+	)
+}
+
+func setMaskLength(inet any, bits int64) (string, error) {
+	address := prefixOf(inet).Addr()
+	if bits == -1 {
+		return address.String(), nil
+	}
+	if bits < 0 || bits > int64(address.BitLen()) {
+		return "", invalidArgument("invalid mask length: %d", bits)
+	}
+	return inetOf(netip.PrefixFrom(address, int(bits))), nil
+}
+
+func inetOf(prefix netip.Prefix) string {
+	if prefix.IsSingleIP() {
+		return prefix.Addr().String()
+	}
+	return prefix.String()
 }
 
 // prefixOf reads an inet, whose text was checked when it was made.

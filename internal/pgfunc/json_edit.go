@@ -36,7 +36,7 @@ func init() {
 		inGo("jsonb_pretty", takes(JSONB), Text, try1(func(text string) (string, error) {
 			var work jsonWork
 			out := work.appendPretty(nil, text, "\n")
-			return string(out), cmp.Or(work.err(), checkResultBytes(int64(len(out))))
+			return string(out), cmp.Or(work.err(), CheckResultBytes(int64(len(out))))
 		})),
 	)
 }
@@ -123,7 +123,7 @@ func editJSON(text string, path []any, edit func(jsonPlace) ([]jsonMember, error
 		return "", invalidArgument("cannot set or delete a path in a scalar")
 	}
 	// Each step keeps a copy of its container, so a long path multiplies the memory.
-	if err := checkResultBytes(int64(len(text)) * int64(len(path))); err != nil || len(path) == 0 {
+	if err := CheckResultBytes(int64(len(text)) * int64(len(path))); err != nil || len(path) == 0 {
 		return text, err
 	}
 	p, err := findPlace(text, path[0])

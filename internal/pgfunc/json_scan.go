@@ -129,7 +129,7 @@ func (s jsonStyle) join(start byte, members []jsonMember) (string, error) {
 			out.WriteString(s.colon)
 		}
 		out.WriteString(member.value)
-		if err := checkResultBytes(int64(out.Len())); err != nil {
+		if err := CheckResultBytes(int64(out.Len())); err != nil {
 			return "", err
 		}
 	}

@@ -21,12 +21,25 @@ const (
 	maxJSONWork = 1 << 31
 )
 
-func checkResultBytes(size int64) error {
+// CheckResultBytes refuses to build a text of this size.
+func CheckResultBytes(size int64) error {
 	if size > maxResultBytes {
 		return pgerr.New(pgerrcode.ProgramLimitExceeded, "requested length too large").
 			WithDetail("A function's result may have %d bytes.", maxResultBytes)
 	}
 	return nil
+}
+
+// CheckGrowth refuses a text that a function has made too long. Quoting and encoding only double
+// their argument, but can be nested.
+func CheckGrowth(args []any, result any) error {
+	text, _ := result.(string)
+	for _, arg := range args {
+		if given, _ := arg.(string); len(given) >= len(text) {
+			return nil
+		}
+	}
+	return CheckResultBytes(int64(len(text)))
 }
 
 func checkResultItems(count int) error {

@@ -131,7 +131,7 @@ func regexpMatches(env *Env, _ []schema.Type, args []any) (any, error) {
 	rows, size := []any{}, int64(0)
 	err = visitMatches(env, re, text, 1, firstUnlessGlobal(flags), func(offsets []int) error {
 		rows, size = append(rows, capturedTexts(text, offsets)), size+int64((offsets[1]-offsets[0])*re.Groups())
-		return cmp.Or(checkResultItems(len(rows)*max(re.Groups(), 1)), checkResultBytes(size))
+		return cmp.Or(checkResultItems(len(rows)*max(re.Groups(), 1)), CheckResultBytes(size))
 	})
 	return rows, err
 }
@@ -145,7 +145,7 @@ func regexpReplace(env *Env, args []any, start, nth int64, flags string) (any, e
 	out, done := make([]byte, 0, len(text)), 0
 	err = visitMatches(env, re, text, start, nth, func(offsets []int) error {
 		out, done = appendReplacement(append(out, text[done:offsets[0]]...), args[2].(string), text, offsets), offsets[1]
-		return checkResultBytes(int64(len(out)))
+		return CheckResultBytes(int64(len(out)))
 	})
 	return string(append(out, text[done:]...)), err
 }

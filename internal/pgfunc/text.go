@@ -123,7 +123,7 @@ func pad(text string, width int64, fill string) (kept, filler string, err error)
 }
 
 func repeatText(text string, times int64) (string, error) {
-	if err := checkResultBytes(int64(len(text)) * times); err != nil || times <= 0 {
+	if err := CheckResultBytes(int64(len(text)) * times); err != nil || times <= 0 {
 		return "", err
 	}
 	return strings.Repeat(text, int(times)), nil
@@ -134,7 +134,7 @@ func replaceText(text, from, to string) (string, error) {
 		return text, nil
 	}
 	if growth := int64(len(to) - len(from)); growth > 0 {
-		if err := checkResultBytes(int64(len(text)) + growth*int64(strings.Count(text, from))); err != nil {
+		if err := CheckResultBytes(int64(len(text)) + growth*int64(strings.Count(text, from))); err != nil {
 			return "", err
 		}
 	}

@@ -62,7 +62,7 @@ func init() {
 }
 
 func encodeBytes(data, format string) (string, error) {
-	if err := checkResultBytes(int64(len(data))); err != nil {
+	if err := CheckResultBytes(int64(len(data))); err != nil {
 		return "", err
 	}
 	var out []byte

@@ -48,7 +48,7 @@ func joinValues(env *Env, types []schema.Type, values []any, separator string, n
 		}
 		parts, size = append(parts, text), size+len(text)+len(separator)
 	}
-	if err := checkResultBytes(int64(size)); err != nil {
+	if err := CheckResultBytes(int64(size)); err != nil {
 		return nil, err
 	}
 	return strings.Join(parts, separator), nil

@@ -62,7 +62,9 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	}
 	call.WriteString(")")
 	if node.AggFilter != nil {
-		call.add(" FILTER (WHERE ", b.condition(s, node.AggFilter, "FILTER"))
+		filter := b.condition(s, node.AggFilter, "FILTER")
+		computeOnlyIf(filter, call.args)
+		call.add(" FILTER (WHERE ", filter)
 		call.WriteString(")")
 	}
 	e := tree.Expr{Op: tree.Aggregated, Name: f.Name, Type: pgfunc.Held(returns), Lazy: true, Traits: tree.HasAggregate}
@@ -88,6 +90,19 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 		return b.apply(f.Then, []*tree.Expr{result}, f.Then.Returns)
 	}
 	return result
+}
+
+// computeOnlyIf keeps arguments from failing on the rows that FILTER drops, for which DuckDB would
+// compute them too. A volatile filter cannot be asked twice.
+func computeOnlyIf(filter *tree.Expr, args []*tree.Expr) {
+	if filter.Op == tree.Constant || filter.Has(tree.Volatile|tree.HasSubquery) {
+		return
+	}
+	for i, arg := range args {
+		if arg.Op == tree.Computed && arg.Has(tree.HasColumn) {
+			args[i] = choice([]*tree.Expr{filter}, []*tree.Expr{arg}, tree.Null(arg.Type))
+		}
+	}
 }
 
 func (b *binder) checkAggregateForm(node *pg.FuncCall, f *pgfunc.Function) {

@@ -282,6 +282,10 @@ func (b *binder) caller(f *pgfunc.Function, args []*tree.Expr) func([]any) (any,
 				return nil, err
 			}
 		}
-		return f.Call(env, types, values)
+		result, err := f.Call(env, types, values)
+		if err != nil {
+			return nil, err
+		}
+		return result, pgfunc.CheckGrowth(values, result)
 	}
 }

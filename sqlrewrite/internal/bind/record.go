@@ -124,8 +124,13 @@ func spellRecord(_ *pgfunc.Env, _ []schema.Type, args []any) (any, error) {
 		return nil, nil
 	}
 	fields := make([]string, len(args)-1)
+	size := 0
 	for i, arg := range args[1:] {
 		text, present := arg.(string)
+		size += len(text) + strings.Count(text, `"`) + strings.Count(text, `\`) // each row around a row doubles them
+		if err := pgfunc.CheckResultBytes(int64(size)); err != nil {
+			return nil, err
+		}
 		if present && (text == "" || strings.ContainsAny(text, "\"\\(), \t\n\r\v\f")) {
 			text = `"` + doubleQuotes.Replace(text) + `"`
 		}

@@ -30,7 +30,10 @@ func (b *binder) typeCast(s *scope, node *pg.TypeCast) *tree.Expr {
 	b.at(node.Location)
 	modifiers := b.modifiers(node.TypeName)
 	if to.Kind == schema.Interval && len(modifiers) > 0 {
-		return b.intervalOfFields(e, modifiers)
+		if e = b.intervalOfFields(e, modifiers); len(modifiers) > 1 {
+			return b.roundSeconds(e, modifiers[1])
+		}
+		return e
 	}
 	e = b.cast(e, to)
 	if pgfunc.CategoryOf(to) == pgfunc.MomentCategory && len(modifiers) > 0 {
@@ -95,6 +98,10 @@ func (b *binder) roundSeconds(e *tree.Expr, places int) *tree.Expr {
 	}
 	step := int64(math.Pow10(6 - places))
 	return b.apply(&pgfunc.Function{Name: "round seconds", Call: func(_ *pgfunc.Env, _ []schema.Type, args []any) (any, error) {
+		if v, ok := args[0].(schema.IntervalValue); ok {
+			v.Microseconds += v.Microseconds%step*2/step*step - v.Microseconds%step // half away from zero
+			return v, nil
+		}
 		n := args[0].(int64)
 		if n == schema.InfiniteTimestamp || n == -schema.InfiniteTimestamp {
 			return n, nil

@@ -20,18 +20,22 @@ func (p *printer) expr(e *tree.Expr) string {
 		return columnName(e.Column)
 	case e.IsNull() && holdsRecord(e.Type):
 		return "CAST(NULL AS " + recordSQL(e.Type) + ")"
-	case e.Op == tree.Constant:
+	case e.Op == tree.Constant && !isLongArray(e):
 		sql := engine.Literal(e.Type, e.Value)
 		if p.bytes += len(sql); strings.HasPrefix(sql, "CAST(") {
 			return sql
 		}
 		return typed(sql, e.Type) // a bare literal means something else in GROUP BY and ORDER BY
 	}
-	sql, ok := p.printed[e]
-	if !ok {
-		sql = p.compound(e)
-		p.printed[e], p.bytes = sql, p.bytes+len(sql)
+	if known, ok := p.printed[e]; ok {
+		p.repeats = max(p.repeats, known.repeats+1)
+		return known.sql
 	}
+	around := p.repeats
+	p.repeats = 0
+	sql := p.compound(e)
+	p.printed[e], p.bytes = spelling{sql, p.repeats}, p.bytes+len(sql)
+	p.repeats = max(p.repeats, around)
 	return sql
 }
 
@@ -41,6 +45,12 @@ func (p *printer) exprs(list []*tree.Expr) []string {
 		texts[i] = p.expr(e)
 	}
 	return texts
+}
+
+// isLongArray picks the constants that Go hands over, since DuckDB is slow to parse them.
+func isLongArray(e *tree.Expr) bool {
+	items, _ := e.Value.([]any)
+	return len(items) > maxLiteralElements && !holdsRecord(e.Type)
 }
 
 func holdsRecord(t schema.Type) bool {
@@ -68,13 +78,17 @@ func typed(sql string, t schema.Type) string { return "CAST(" + sql + " AS " + e
 
 func (p *printer) compound(e *tree.Expr) string {
 	switch {
+	case e.Op == tree.Constant:
+		return p.engine.Call(e.Type, func([]any) (any, error) { return e.Value, nil })
 	case e.Op == tree.Subquery:
+		p.joins++
 		return "(" + p.query(e.Query) + ")"
 	case e.Op == tree.Matches:
 		return p.engine.CallBatch(pgfunc.Bool, matcher(p.ctx, e), p.expr(e.Args[0]))
 	case e.SQL == "":
 		return p.call(e)
 	case e.Is(tree.In) && len(e.Args) > maxLiteralItems:
+		p.joins++
 		rows := make([][]*tree.Expr, len(e.Args)-1)
 		for i := range rows {
 			rows[i] = e.Args[i+1 : i+2]

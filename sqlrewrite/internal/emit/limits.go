@@ -13,11 +13,22 @@ const (
 	// maxRepeatedBytes is the longest argument that a template may spell more than once. A longer
 	// one is computed first, so that nesting cannot double the text at each level.
 	maxRepeatedBytes = 400
+	// maxRepeats bounds how deeply parts that are spelled again, as BETWEEN does its subject, may
+	// hold each other. Each level doubles the text, and DuckDB's planning grows faster still.
+	maxRepeats = 8
 	// maxLiteralRows and maxLiteralItems are the longest VALUES and IN lists of constants that are
 	// printed. Longer ones are read as a table.
 	maxLiteralRows, maxLiteralItems = 8, 500
+	// maxLiteralElements is the longest constant array that is printed.
+	maxLiteralElements = 10_000
+	// maxJoins bounds the joins that DuckDB plans together, a subquery in an expression being one.
+	// The time grows with their fourth power, to some ten seconds here, and cannot be cancelled.
+	maxJoins = 150
 	// maxRowCount is the largest LIMIT that DuckDB takes.
 	maxRowCount = 1<<62 - 1
 )
 
-var errTooLarge = pgerr.New(pgerrcode.StatementTooComplex, "the statement is too complex")
+var (
+	errTooLarge     = pgerr.New(pgerrcode.StatementTooComplex, "the statement is too complex")
+	errTooManyJoins = pgerr.New(pgerrcode.StatementTooComplex, "the statement has more than %d joins and subqueries in expressions", maxJoins)
+)

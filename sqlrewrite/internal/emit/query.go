@@ -18,19 +18,31 @@ type printer struct {
 	engine *engine.Query
 	tables []*tree.Table
 	// printed and scans keep the text of what is shared, which DuckDB must see spelled alike.
-	printed map[*tree.Expr]string
+	printed map[*tree.Expr]spelling
 	scans   map[*tree.Table]string
 	// bytes counts all text made so far. Past maxBytes, nothing more is.
 	bytes   int
 	aliases int
+	// joins counts towards maxJoins. Of a set operation only the arm with the most does.
+	joins int
+	// repeats counts towards maxRepeats, within the expression that is being printed.
+	repeats int
+}
+
+type spelling struct {
+	sql     string
+	repeats int
 }
 
 // Query prints a query that pushdown has worked on, and lists the tables that it reads.
 func Query(ctx context.Context, q *tree.Query) (*engine.Query, []*tree.Table, error) {
-	p := &printer{ctx: ctx, engine: engine.NewQuery(), printed: make(map[*tree.Expr]string), scans: make(map[*tree.Table]string)}
+	p := &printer{ctx: ctx, engine: engine.NewQuery(), printed: make(map[*tree.Expr]spelling), scans: make(map[*tree.Table]string)}
 	p.engine.SQL = p.query(q)
-	if p.bytes > maxBytes {
+	if p.bytes > maxBytes || p.repeats > maxRepeats {
 		return nil, nil, errTooLarge
+	}
+	if p.joins > maxJoins {
+		return nil, nil, errTooManyJoins
 	}
 	return p.engine, p.tables, nil
 }

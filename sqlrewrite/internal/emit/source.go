@@ -39,12 +39,17 @@ func (p *printer) source(source tree.Source) string {
 		return p.aliased(p.values(s.Rows), s.Columns)
 	case *tree.SetOperation:
 		arms := make([]string, len(s.Arms))
+		before, most := p.joins, p.joins
 		for i, arm := range s.Arms {
+			p.joins = before
 			arms[i] = "(" + p.query(arm) + ")"
+			most = max(most, p.joins)
 		}
+		p.joins = most
 		return p.aliased("("+strings.Join(arms, " "+s.Operator+" ")+")", s.Columns)
 	}
 	join := source.(*tree.Join)
+	p.joins++
 	left, right := p.source(join.Left), p.source(join.Right)
 	if _, nested := join.Right.(*tree.Join); nested {
 		right = "(" + right + ")"

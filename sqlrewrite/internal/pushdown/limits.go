@@ -5,6 +5,8 @@ const (
 	// maxWork bounds the parts of conditions that are offered, each once for every source that it
 	// passes. A condition grows as it takes in the outputs of subqueries.
 	maxWork = 16 << 20
+	// maxGrowth bounds the parts that one subquery adds to a condition. Each can multiply them.
+	maxGrowth = 10_000
 	// maxEvaluations bounds the constants for which DuckDB is asked, at about a millisecond each.
 	maxEvaluations = 64
 	// maxSearches bounds the items of an IN list that each become a pattern or a range.

@@ -66,7 +66,7 @@ func (p *pusher) offerToQuery(q *tree.Query, columns []*tree.Column, condition *
 		}
 		return &output
 	})
-	return p.offer(q.From, restated)
+	return restated.Size-condition.Size <= maxGrowth && p.offer(q.From, restated)
 }
 
 // offerJoinConditions filters the sides whose rows count only if they find a partner.

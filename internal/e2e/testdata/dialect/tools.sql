@@ -65,3 +65,20 @@ SELECT id, row_number() OVER (ORDER BY id), unnest(string_to_array(unnest(tags),
 SELECT a.id, b::text, to_jsonb(c) -> 'id' FROM (VALUES (1), (300), (301)) a(id) LEFT JOIN (logs c JOIN (SELECT 300 AS id) b USING (id)) ON b.id = a.id AND c.level = 'INFO'
 SELECT coalesce(level::varchar, service), coalesce(level::name, service), CASE WHEN ok THEN service ELSE level::varchar(2) END FROM logs WHERE id < 5
 SELECT level::name FROM logs UNION SELECT service FROM logs
+-- FILTER comes before an aggregate's arguments.
+SELECT sum(split_part(message, ' ', 3)::int) FILTER (WHERE message LIKE 'Timeout%'), sum(100 / (id % 3)) FILTER (WHERE id % 3 > 0) FROM logs
+SELECT array_agg(id ORDER BY 6 / (id % 3), id) FILTER (WHERE id % 3 > 0), percentile_disc(0.5) WITHIN GROUP (ORDER BY 6 / (id % 3)) FILTER (WHERE id % 3 > 0) FROM logs
+SELECT string_agg(DISTINCT initcap(level), ',' ORDER BY initcap(level)) FILTER (WHERE ok), array_agg(DISTINCT id % 4) FILTER (WHERE message ~ 'db-'), count(DISTINCT (level, service)) FILTER (WHERE ok) FROM logs
+SELECT id, sum(6 / (id % 3)) FILTER (WHERE id % 3 > 0) OVER (ORDER BY id) FROM logs
+SELECT service, sum(count(*) + 1) FILTER (WHERE service > 'api') OVER (ORDER BY service) FROM logs GROUP BY 1
+SELECT jsonb_object_agg(level, n) FILTER (WHERE level IS NOT NULL), jsonb_agg(n + 1 ORDER BY -n) FILTER (WHERE level > 'F') FROM (SELECT level, count(*) AS n FROM logs GROUP BY 1) s
+SELECT jsonb_object_agg(level, id) FROM logs
+-- A quotient that is exactly a half rounds up.
+SELECT day, round(avg(cost), 2), avg(cost)::numeric(10, 2), trunc(avg(cost), 3) FROM logs GROUP BY 1
+SELECT id, round(id / 80.0 * 100, 1), round(id / 200.0 * 100), (-id / 200.0 * 100)::int, trunc(id / 100.0 * 100, 1), round(status / 3.0) FROM logs
+SELECT (event_time - day)::interval(0), (day - event_time)::interval(1), (event_time - day)::interval second(0) FROM logs
+SELECT string_agg(service::bytea, '\x00' ORDER BY id), string_agg(message::bytea, NULL ORDER BY id), string_agg(level::bytea, service::bytea ORDER BY id) FROM logs WHERE id < 9
+SELECT level, string_agg(level::bytea, ',') FROM logs WHERE id < 9 GROUP BY 1
+SELECT host(network(set_masklen(ip, 29))), set_masklen(ip, 8), set_masklen(ip, -1), masklen(ip), family(ip) FROM (SELECT ('10.0.0.' || id)::inet FROM logs WHERE id < 12 UNION ALL SELECT '2001:db8::1/64' UNION ALL SELECT NULL) s(ip)
+SELECT set_masklen('10.0.0.1', 33)
+SELECT json_object_agg(level, id) FROM logs
