@@ -87,7 +87,7 @@ func TestSeeingWhatAQueryDid(t *testing.T) {
 	require.Len(t, c.Lines(needle), 2)
 	require.Equal(t, "i|logs|message|ngram|3|2",
 		c.Line("SELECT name, table_name, columns, tokenizer, files_total, files_indexed FROM pgsearch.indexes"))
-	require.Contains(t, c.Line("SHOW INDEXES ON logs"), "behind by 1")
+	require.Contains(t, c.Line("SHOW INDEXES ON logs"), "behind: queries scan 1 file")
 	require.Contains(t, c.Lines("EXPLAIN ANALYZE "+needle), "Rows: 2")
 }
 
@@ -218,6 +218,8 @@ func TestSmallStatementsCannotAskForEndlessWork(t *testing.T) {
 	c.Fails(pgerrcode.ProgramLimitExceeded, "SELECT "+nest("encode(", "n::text", "::bytea, 'hex')")+" FROM t")
 	c.Fails(pgerrcode.StatementTooComplex, "SELECT 1"+strings.Repeat(", (TABLE t)", 151))
 	c.Fails(pgerrcode.StatementTooComplex, "SELECT "+strings.Repeat("(", 16)+"n > 0)"+strings.Repeat(" BETWEEN false AND true)", 15)+" FROM t")
+	c.Fails(pgerrcode.StatementTooComplex, "SELECT "+strings.Repeat("CASE ", 4)+"n"+strings.Repeat(strings.Repeat(" WHEN 1 THEN 2", 20)+" END", 4)+" FROM t")
+	require.Equal(t, "7", c.Line("SELECT "+nest("CASE n WHEN 2 THEN 0 WHEN 3 THEN 0 ELSE ", "7", " END")+" FROM t"))
 	c.Run("SELECT 1" + strings.Repeat(" UNION ALL SELECT (TABLE t)", 151))
 }
 

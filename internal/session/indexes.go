@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
@@ -97,11 +98,11 @@ func describeState(status indexer.Status) string {
 	case status.Unusable != "":
 		return "unusable"
 	case status.FilesDamaged > 0:
-		return fmt.Sprintf("damaged for %d files, which are scanned", status.FilesDamaged)
+		return "damaged: queries scan " + english.Plural(status.FilesDamaged, "file", "")
 	case status.Building:
 		return "building"
 	case missing > 0:
-		return fmt.Sprintf("behind by %d files, which are scanned", missing)
+		return "behind: queries scan " + english.Plural(missing, "file", "")
 	}
 	return "current"
 }

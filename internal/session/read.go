@@ -138,7 +138,8 @@ func (x *execution) reportScans() (tables []tableReport) {
 	for _, read := range x.reads {
 		stats := read.withReasons(read.stats())
 		if notice := stats.Notice(); notice != "" {
-			x.notice("%s", notice)
+			x.send("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "%s", notice).
+				WithHint("REFRESH INDEX brings it up to date now. DESCRIBE INDEX says whether it refreshes by itself, and its last error."))
 		} else if len(read.unusable) > 0 && len(stats.WhyNoIndex) > 0 && stats.FilesRead > 0 {
 			x.send("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "table %s was scanned without its index: %s",
 				read.table.Name, strings.Join(read.unusable, "; ")).WithHint("DESCRIBE INDEX has the details."))

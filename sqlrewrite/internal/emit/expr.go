@@ -29,6 +29,9 @@ func (p *printer) expr(e *tree.Expr) string {
 	}
 	if known, ok := p.printed[e]; ok {
 		p.repeats = max(p.repeats, known.repeats+1)
+		if known.repeats > 0 {
+			p.multiplied += len(known.sql)
+		}
 		return known.sql
 	}
 	around := p.repeats

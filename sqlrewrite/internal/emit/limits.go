@@ -16,6 +16,9 @@ const (
 	// maxRepeats bounds how deeply parts that are spelled again, as BETWEEN does its subject, may
 	// hold each other. Each level doubles the text, and DuckDB's planning grows faster still.
 	maxRepeats = 8
+	// maxMultipliedBytes bounds the copies of parts that themselves hold copies. CASE x WHEN makes
+	// one for each arm, so a few levels are enough to plan for minutes.
+	maxMultipliedBytes = 2 << 20
 	// maxLiteralRows and maxLiteralItems are the longest VALUES and IN lists of constants that are
 	// printed. Longer ones are read as a table.
 	maxLiteralRows, maxLiteralItems = 8, 500

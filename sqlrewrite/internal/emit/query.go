@@ -27,6 +27,8 @@ type printer struct {
 	joins int
 	// repeats counts towards maxRepeats, within the expression that is being printed.
 	repeats int
+	// multiplied counts towards maxMultipliedBytes.
+	multiplied int
 }
 
 type spelling struct {
@@ -38,7 +40,7 @@ type spelling struct {
 func Query(ctx context.Context, q *tree.Query) (*engine.Query, []*tree.Table, error) {
 	p := &printer{ctx: ctx, engine: engine.NewQuery(), printed: make(map[*tree.Expr]spelling), scans: make(map[*tree.Table]string)}
 	p.engine.SQL = p.query(q)
-	if p.bytes > maxBytes || p.repeats > maxRepeats {
+	if p.bytes > maxBytes || p.repeats > maxRepeats || p.multiplied > maxMultipliedBytes {
 		return nil, nil, errTooLarge
 	}
 	if p.joins > maxJoins {
