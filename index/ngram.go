@@ -86,18 +86,19 @@ func (g *gramHasher) add(into *slotSet, text []byte) {
 		g.folded, text = match.AppendFold(g.folded[:0], text[:end]), text[end:]
 		g.appendFolded(g.folded)
 	}
-	g.room(0)
-	g.coded = append(g.coded, endCode)
+	g.appendEnd()
 	if len(g.coded) >= gramBatch/2 {
 		g.flush(into)
 	}
 }
 
-// room returns space after g.coded for so many codes, an end and the padding.
-func (g *gramHasher) room(codes int) []byte {
-	g.coded = slices.Grow(g.coded, codes+1+gramPadding)
+// room returns space after g.coded for so many codes and the padding.
+func (g *gramHasher) room(count int) []byte {
+	g.coded = slices.Grow(g.coded, count+gramPadding)
 	return g.coded[len(g.coded):cap(g.coded)]
 }
+
+func (g *gramHasher) appendEnd() { g.appendFolded([]byte{0}) }
 
 func (g *gramHasher) appendFolded(text []byte) {
 	coded := g.room(len(text))[:len(text)]
@@ -165,7 +166,7 @@ func zeroBytes(n uint64) uint64 { return (n - everyByte) &^ n & (0x80 * everyByt
 func (g *gramHasher) required(text string, _, _ bool) []uint32 {
 	g.coded = g.coded[:0]
 	g.appendFolded([]byte(text))
-	g.coded = append(g.coded, endCode)
+	g.appendEnd()
 	return slices.DeleteFunc(slices.Clone(g.hash(0, len(text))), func(slot uint32) bool { return slot == noSlot })
 }
 

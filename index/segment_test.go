@@ -117,6 +117,11 @@ func TestVectorHashingEqualsPortable(t *testing.T) {
 			slots := make([]uint32, len(coded)+1)
 			hashGramsPortable(slots, append(coded, make([]byte, gramPadding)...), &g.masks)
 			want.addPortable(slots)
+
+			alone := newGramHasher(size)
+			alone.appendFolded(match.AppendFold(nil, text))
+			alone.appendEnd()
+			require.Equal(t, slots, alone.hash(0, len(slots)))
 		}
 		g.flush(got)
 		require.True(t, *want == *got, "ngram_size %d", size)

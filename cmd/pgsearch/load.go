@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -81,21 +81,15 @@ func runLoad(command *cobra.Command, options loader.Options) error {
 	if bar != nil && !bar.IsFinished() {
 		_ = bar.Exit()
 	}
+	count := english.Plural(int(rows), "row", "")
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
 	if err != nil {
-		return fmt.Errorf("%w (%s committed)", err, countOfRows(rows))
+		return fmt.Errorf("%w (%s committed)", err, count)
 	}
-	fmt.Fprintf(command.OutOrStdout(), "Loaded %s into %s in %.1f s.\n", countOfRows(rows), options.Table, time.Since(start).Seconds())
+	fmt.Fprintf(command.OutOrStdout(), "Loaded %s into %s in %.1f s.\n", count, options.Table, time.Since(start).Seconds())
 	return nil
-}
-
-func countOfRows(n int64) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return humanize.Comma(n) + " rows"
 }
 
 // forgivingBar does not fail a load because a file grew past the size that it had.

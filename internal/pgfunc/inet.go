@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/pgsearch/pgsearch/internal/pgvalue"
 	"github.com/pgsearch/pgsearch/internal/schema"
 )
 
@@ -29,7 +30,7 @@ func init() {
 		inSQL("host", takes(Inet), Text, "split_part($1, '/', 1)"),
 		inSQL("family", takes(Inet), Int4, "4 + 2 * CAST(contains($1, ':') AS INTEGER)"),
 		inGo("masklen", takes(Inet), Int4, pure1(func(inet any) int64 { return int64(prefixOf(inet).Bits()) })),
-		inGo("network", takes(Inet), Inet, pure1(func(inet any) string { return inetOf(prefixOf(inet).Masked()) })),
+		inGo("network", takes(Inet), Inet, pure1(func(inet any) string { return pgvalue.FormatInet(prefixOf(inet).Masked()) })),
 		inGo("set_masklen", takes(Inet, Int4), Inet, try2(setMaskLength)),
 	)
 }
@@ -42,14 +43,7 @@ func setMaskLength(inet any, bits int64) (string, error) {
 	if bits < 0 || bits > int64(address.BitLen()) {
 		return "", invalidArgument("invalid mask length: %d", bits)
 	}
-	return inetOf(netip.PrefixFrom(address, int(bits))), nil
-}
-
-func inetOf(prefix netip.Prefix) string {
-	if prefix.IsSingleIP() {
-		return prefix.Addr().String()
-	}
-	return prefix.String()
+	return pgvalue.FormatInet(netip.PrefixFrom(address, int(bits))), nil
 }
 
 // prefixOf reads an inet, whose text was checked when it was made.

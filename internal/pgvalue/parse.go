@@ -80,7 +80,7 @@ func parseString(t schema.Type, text string) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return formatInet(prefix), nil
+		return FormatInet(prefix), nil
 	}
 	if t.Precision == 0 {
 		return text, nil
@@ -112,7 +112,8 @@ func parseInet(text string) (netip.Prefix, error) {
 	return prefix, nil
 }
 
-func formatInet(prefix netip.Prefix) string {
+// FormatInet spells an inet value, which shows no mask if it is a single address.
+func FormatInet(prefix netip.Prefix) string {
 	if prefix.IsSingleIP() {
 		return prefix.Addr().String()
 	}

@@ -95,7 +95,7 @@ func receiveInet(t schema.Type, data []byte) (any, error) {
 	if len(data) > header {
 		address, _ := netip.AddrFromSlice(data[header:])
 		if prefix := netip.PrefixFrom(address, int(data[1])); prefix.IsValid() {
-			return formatInet(prefix), nil
+			return FormatInet(prefix), nil
 		}
 	}
 	return nil, badBinary(t)

@@ -83,18 +83,22 @@ func (c *cursor) loadDictionary(ctx context.Context, needed int) (*schema.Vector
 		return c.decodeOwnDictionary(ctx, needed)
 	}
 	return cached(cache, key, func() (*schema.Vector, int64, error) {
-		v, page := &schema.Vector{Type: c.as}, new([]byte)
-		if !isBytes(c.as.Kind) { // only strings keep pointing into the page
-			spare := numberDictionaries.Get().(*numberDictionary)
-			defer numberDictionaries.Put(spare)
-			page = &spare.page
-		}
-		err := c.decodeDictionary(ctx, v, page, maxPageValues)
-		if !isBytes(c.as.Kind) {
-			v.Data = nil
-		}
+		v, err := c.decodeSharedDictionary(ctx)
 		return v, int64(cap(v.Data) + 8*(cap(v.Ints)+cap(v.Floats)+cap(v.Spans)+2*cap(v.Decimals))), err
 	})
+}
+
+// decodeSharedDictionary decodes the whole dictionary into memory that can outlive the cursor.
+func (c *cursor) decodeSharedDictionary(ctx context.Context) (*schema.Vector, error) {
+	v := &schema.Vector{Type: c.as}
+	if isBytes(c.as.Kind) { // only strings keep pointing into the page
+		return v, c.decodeDictionary(ctx, v, new([]byte), maxPageValues)
+	}
+	spare := numberDictionaries.Get().(*numberDictionary)
+	defer numberDictionaries.Put(spare)
+	err := c.decodeDictionary(ctx, v, &spare.page, maxPageValues)
+	v.Data = nil
+	return v, err
 }
 
 func (c *cursor) decodeOwnDictionary(ctx context.Context, needed int) (*schema.Vector, error) {
