@@ -2,9 +2,11 @@
 // of the same Parquet files. It checks that the rows are equal and prints Markdown.
 //
 //	go run ./bench                         the usual queries on 10 million rows
-//	go run ./bench -scenarios all          also 100 million rows, 10,000 small files and CLUSTER BY
+//	go run ./bench -scenarios all          also 100 million rows, 10,000 small files, CLUSTER BY and ingestion
 //	go run ./bench -scenarios remote       on object storage; needs SeaweedFS, and DuckDB for Python
 //	go run ./bench -scenarios clickhouse   beside ClickHouse; needs Node.js, and the npm package chdb
+//	go run ./bench -scenarios ingest       JSON Lines over HTTP; with -victorialogs, beside that program
+//	go run ./bench -scenarios trickle      ten minutes of a few lines a second
 //	go run ./bench -scale 0.02             a quick look
 package main
 
@@ -28,6 +30,7 @@ import (
 // bench holds the settings of one run.
 type bench struct {
 	folder, binary, chart string
+	victoriaLogs          string
 	scale                 float64
 	// The rest are for the scenario "remote".
 	python        string
@@ -35,7 +38,7 @@ type bench struct {
 	duckDBThreads int
 }
 
-// scenario gets a table of its size.
+// scenario gets a table of its size. Without rowsPerFile, that is only described, and not written.
 type scenario struct {
 	name              string
 	rows, rowsPerFile int64
@@ -49,6 +52,8 @@ var scenarios = []scenario{
 	{"large", 100_000_000, 250_000, onServer(bench.needles)},
 	{"files", 10_000_000, 1_000, onServer(bench.needles)},
 	{"cluster", 10_000_000, 250_000, bench.cluster},
+	{"ingest", 5_000_000, 0, bench.ingest},
+	{"trickle", 0, 0, bench.trickle},
 }
 
 // outsideScenarios need outside programs, so "all" leaves them out.
@@ -69,11 +74,12 @@ func run() error {
 	flag.StringVar(&b.folder, "folder", "", "where generated tables are kept between runs (default: under the user's cache folder)")
 	flag.StringVar(&b.binary, "pgsearch", "", "the program to time (default: built from this checkout)")
 	flag.StringVar(&b.chart, "chart", "", "the SVG file for the chart of the queries (default: chart.svg in the folder)")
+	flag.StringVar(&b.victoriaLogs, "victorialogs", "", "for ingest: the program victoria-logs, to time beside")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every table")
 	flag.StringVar(&b.python, "python", "python3", "for remote: a Python with the modules duckdb, s3fs and pytz")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "for remote: the time added to each request")
 	flag.IntVar(&b.duckDBThreads, "duckdb-threads", 64, "for remote: DuckDB's threads, each of which waits for one request at a time")
-	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, large, files, cluster, remote and clickhouse; all leaves out the last two")
+	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, large, files, cluster, ingest, trickle, remote and clickhouse; all leaves out the last two")
 	flag.Parse()
 	chosen, err := choose(*names)
 	if err != nil {

@@ -31,11 +31,10 @@ type server struct {
 }
 
 func (b bench) serve(ctx context.Context, t table, flags ...string) (_ *server, err error) {
-	port, err := env.FindPort(ctx)
-	if err != nil {
+	s := &server{table: t}
+	if s.address, err = freeAddress(ctx); err != nil {
 		return nil, err
 	}
-	s := &server{table: t, address: fmt.Sprint("127.0.0.1:", port)}
 	if s.scratch, err = os.MkdirTemp(b.folder, "server-"); err != nil {
 		return nil, err
 	}
@@ -64,6 +63,11 @@ func (b bench) serve(ctx context.Context, t table, flags ...string) (_ *server, 
 			return nil, fmt.Errorf("the server did not start: %w\n%s", err, said)
 		}
 	}
+}
+
+func freeAddress(ctx context.Context) (string, error) {
+	port, err := env.FindPort(ctx)
+	return fmt.Sprint("127.0.0.1:", port), err
 }
 
 // connect returns a connection that sends every statement anew in one round trip, as psql does.

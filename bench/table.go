@@ -38,7 +38,9 @@ func (b bench) table(ctx context.Context, rows, rowsPerFile int64) (table, error
 		sample.Logs{Rows: rows, RowsPerFile: rowsPerFile, End: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC), Interval: 20 * time.Millisecond},
 		filepath.Join(b.folder, fmt.Sprintf("lake-%d-by-%d", rows, rowsPerFile)),
 	}
-	if _, err := os.Stat(t.folder()); !errors.Is(err, fs.ErrNotExist) {
+	if rowsPerFile == 0 {
+		return t, os.MkdirAll(b.folder, 0o777)
+	} else if _, err := os.Stat(t.folder()); !errors.Is(err, fs.ErrNotExist) {
 		return t, err
 	}
 	log.Printf("writing %s to %s", t, t.folder())

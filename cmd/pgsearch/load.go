@@ -14,22 +14,24 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pgsearch/pgsearch/internal/cli/load"
+	"github.com/pgsearch/pgsearch/internal/data/logline"
 )
 
 func newLoadCommand() *cobra.Command {
 	var (
-		options          load.Options
-		connection, zone string
+		options                 load.Options
+		connection, zone, order string
 	)
 	command := &cobra.Command{
-		Use:   "load TABLE [FILE...]",
+		Use:   "load TABLE [PATH...]",
 		Short: "Send log files or standard input to a running server",
-		Long: `Send plain or JSON Lines logs, gzipped or not, to a running server. The table and its search
-index are created if they are missing. With no FILE, or with -, standard input is read.
+		Long: `Send logs to a running server: plain text, JSON, logfmt, CSV, those of containers and of the journal,
+compressed or not. A PATH is a file, a folder or a pattern; with none, or with -, standard input is read.
+The table and its search index are created if they are missing.
 
 The server is found through PGHOST, PGPORT, PGUSER and PGPASSWORD, by default at 127.0.0.1:5433.`,
 		Example: `  pgsearch load logs /var/log/syslog /var/log/syslog.*.gz
-  pgsearch load logs --follow --join /var/log/app.log
+  pgsearch load logs --follow --join '/var/log/app/*.log'
   journalctl -f -o json | pgsearch load logs --source journal`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
@@ -44,6 +46,10 @@ The server is found through PGHOST, PGPORT, PGUSER and PGPASSWORD, by default at
 			if err != nil {
 				return fmt.Errorf("--timezone: %w; give a name such as UTC or Europe/Paris", err)
 			}
+			options.DateOrder, err = logline.ParseDateOrder(order)
+			if err != nil {
+				return fmt.Errorf("--date-order: %w", err)
+			}
 			options.Server, err = load.ServerConfig(connection)
 			if err != nil {
 				return err
@@ -52,7 +58,9 @@ The server is found through PGHOST, PGPORT, PGUSER and PGPASSWORD, by default at
 		},
 	}
 	flags := command.Flags()
-	flags.BoolVarP(&options.Follow, "follow", "f", false, "keep reading the files as they grow, and across log rotation")
+	flags.BoolVarP(&options.Follow, "follow", "f", false, "keep reading files as they grow, appear and are rotated, from where the last load stopped")
+	flags.BoolVar(&options.FromStart, "from-start", false, "with --follow, load the lines that an earlier load has committed again")
+	flags.StringVar(&order, "date-order", "", "DMY, MDY or YMD, for dates such as 03/05/2024 (default: as the file shows)")
 	flags.BoolVar(&options.Join, "join", false, "join the lines of a stack trace to the entry that they continue")
 	flags.StringVar(&options.Source, "source", "", "record this `name` as the source instead of the file's path")
 	flags.StringVar(&zone, "timezone", "Local", "the `zone` of times that name none")

@@ -60,6 +60,10 @@ func (o *serverOptions) register(flags *pflag.FlagSet, logLevel slog.Level) {
 	o.Config = server.DefaultConfig()
 	flags.StringVar(&o.Listen, "listen", o.Listen, "the address for PostgreSQL clients")
 	flags.StringVar(&o.HTTP, "http", "", "the address for /metrics and /healthz (default: none)")
+	flags.StringVar(&o.Web, "web", "", "the address for OTLP, Loki's push, Elasticsearch's _bulk and plain lines (default: none)")
+	flags.StringVar(&o.Syslog, "syslog", "", "the address for syslog, over TCP, TLS and UDP (default: none)")
+	flags.StringVar(&o.SyslogTable, "syslog-table", o.SyslogTable, "the table that syslog goes into")
+	flags.StringVar(&o.SyslogRole, "syslog-role", "", "the role whose rights syslog has (default: pgsearch, on loopback only)")
 	flags.BoolVar(&o.ReadOnly, "read-only", false, "refuse every statement that changes a table, an index or a role")
 
 	flags.StringVar(&o.passwordFile, "password-file", "", "a file with the first password of the role pgsearch")

@@ -50,6 +50,8 @@ type Conn struct {
 // Login is who a Conn is for. Only Role is needed. The front has checked the password.
 type Login struct {
 	Role, Database string
+	// ByServer says that the server's flags name the role, which then needs no LOGIN.
+	ByServer bool
 	// Settings are what the connection starts with, and what RESET returns to.
 	Settings []command.Assignment
 	// ProcessID, if the front needs it before it connects, comes from NewProcessID.

@@ -49,7 +49,7 @@ func (x *execution) fill(ctx context.Context, table *warehouse.Table, c *command
 		return 0, err
 	}
 	places, _ := names.FindColumns(table.Table, fields, nil) // all of them
-	count, err := x.insertPlan(ctx, insertTarget{table, fields, places}, plan)
+	count, err := x.insertPlan(ctx, insertTarget{table: table, fields: fields, places: places}, plan)
 	if err != nil {
 		return 0, err
 	}

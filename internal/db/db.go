@@ -11,19 +11,23 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/data/spool"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
+	"github.com/pgsearch/pgsearch/internal/db/auth/password"
 	"github.com/pgsearch/pgsearch/internal/db/settings"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/duck"
 	"github.com/pgsearch/pgsearch/internal/sql/pgcatalog"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
+	"github.com/pgsearch/pgsearch/internal/upkeep/keeper"
 	"github.com/pgsearch/pgsearch/scan"
 )
 
@@ -32,6 +36,7 @@ type Config struct {
 	Catalog   *catalog.Catalog
 	Warehouse *warehouse.Warehouse
 	Indexer   *indexer.Indexer
+	Keeper    *keeper.Keeper
 	Scanner   *scan.Scanner
 	Engine    *duck.Engine
 	Spool     *spool.Folder
@@ -57,7 +62,10 @@ type DB struct {
 	startTime time.Time
 	queue     *queue
 
-	spanning spanningCommits
+	spanning  spanningCommits
+	shared    *sharedCommits
+	lostRows  atomic.Int64
+	passwords *password.Checker
 
 	mutex  sync.Mutex
 	conns  map[uint32]*Conn
@@ -66,13 +74,36 @@ type DB struct {
 
 // New returns a database with no connection.
 func New(config Config) *DB {
-	return &DB{
+	d := &DB{
 		Config:    config,
 		startTime: time.Now(),
 		queue:     newQueue(heavyQueriesPerCore * runtime.GOMAXPROCS(0)),
 		spanning:  spanningCommits{turn: semaphore.NewWeighted(1)},
 		conns:     make(map[uint32]*Conn),
+		passwords: password.NewChecker(verifiedLogins),
 	}
+	d.shared = newSharedCommits(d)
+	return d
+}
+
+// Close commits the rows that still wait for that, unless ctx ends first. The fronts must have stopped.
+func (d *DB) Close(ctx context.Context) { d.shared.close(ctx) }
+
+// LostRows counts those whose senders did not wait for a commit that then failed for good.
+func (d *DB) LostRows() int64 { return d.lostRows.Load() }
+
+// NoteLostRows is for a front that has to drop such rows itself.
+func (d *DB) NoteLostRows(table string, rows int, cause error) {
+	d.lostRows.Add(int64(rows))
+	d.Logger.Error("lost rows whose senders did not wait for the commit", "table", table, "rows", rows, "error", cause)
+}
+
+// CheckPassword is for a front that is sent the password itself.
+func (d *DB) CheckPassword(role, given string) error {
+	if verifier, required := d.Verifier(role); required && !d.passwords.Matches(verifier, given) {
+		return pgerr.New(pgerrcode.InvalidPassword, "password authentication failed for user %q", role)
+	}
+	return nil
 }
 
 // Verifier returns what a role's password is checked against, and whether logins need one.
@@ -95,7 +126,7 @@ func (d *DB) NewProcessID() uint32 {
 
 // Connect opens a connection, which must be closed.
 func (d *DB) Connect(login Login) (*Conn, error) {
-	if err := auth.CheckLogin(d.Catalog, login.Role); err != nil {
+	if err := auth.CheckLogin(d.Catalog, login.Role, login.ByServer); err != nil {
 		return nil, err
 	}
 	if login.ProcessID == 0 {
@@ -113,7 +144,7 @@ func (d *DB) Connect(login Login) (*Conn, error) {
 	c.becomeIdle()
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if err := auth.CheckLogin(d.Catalog, login.Role); err != nil { // a DROP ROLE meanwhile did not find this connection
+	if err := auth.CheckLogin(d.Catalog, login.Role, login.ByServer); err != nil { // a DROP ROLE meanwhile did not find this connection
 		return nil, err
 	}
 	d.conns[login.ProcessID] = c

@@ -22,6 +22,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/sql/duck"
 	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
+	"github.com/pgsearch/pgsearch/internal/upkeep/keeper"
 	"github.com/pgsearch/pgsearch/scan"
 )
 
@@ -45,10 +46,13 @@ func openDBWith(t *testing.T, files store.FS, lake string, segmentStore index.St
 	require.NoError(t, err)
 	t.Cleanup(segments.Close)
 	c.Indexer = indexer.New(indexer.Config{Catalog: c.Catalog, Warehouse: c.Warehouse, Segments: segments, Footers: footers, Logger: logger})
+	c.Keeper = keeper.New(keeper.Config{})
 	c.Engine, err = duck.Open(duck.Config{MemoryLimit: 256 << 20, Spill: c.Spool})
 	require.NoError(t, err)
 	t.Cleanup(c.Engine.Close)
-	return New(c)
+	d := New(c)
+	t.Cleanup(func() { d.Close(t.Context()) })
+	return d
 }
 
 // client is a Conn, and an Output that writes down what it is given.

@@ -28,6 +28,10 @@ func (x *execution) plan(parsed any) (action, error) {
 		return x.planInsert(c)
 	case *command.CopyFrom:
 		return action{copy: func(ctx context.Context, copier Copier) (string, error) { return x.copyFrom(ctx, c, copier) }}, nil
+	case *Shipment:
+		return doing("APPEND", func() error { return x.ship(c) }), nil
+	case *command.ShowPositions:
+		return x.planShowPositions(c), nil
 	case *command.Delete:
 		return x.planDelete(c)
 	case *command.DescribeHistory:
@@ -57,7 +61,8 @@ func (x *execution) plan(parsed any) (action, error) {
 }
 
 func (x *execution) change() *ddl.Invocation {
-	return &ddl.Invocation{Scope: x.conn.scope(), Ctx: x.ctx, Indexer: x.db.Indexer, Notify: x.conn.notify, Disconnect: x.db.disconnect, Verifier: x.db.Verifier}
+	return &ddl.Invocation{Scope: x.conn.scope(), Ctx: x.ctx, Indexer: x.db.Indexer, Notify: x.conn.notify, Disconnect: x.db.disconnect,
+		Verifier: x.db.Verifier, CheckDefaults: x.checkDefaults, Altered: x.db.Keeper.Wake}
 }
 
 // planSessionCommand plans the commands that touch only the session.

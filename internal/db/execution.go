@@ -52,7 +52,7 @@ func (c *Conn) newExecution(statement command.Statement, given parameters) *exec
 	own := c.activity
 	own.Query = shorten(statement.Text)
 	x.system = pgcatalog.New(x.ctx, pgcatalog.Source{
-		Catalog: c.db.Catalog, Warehouse: c.db.Warehouse, Indexer: c.db.Indexer, Scanner: c.db.Scanner,
+		Catalog: c.db.Catalog, Warehouse: c.db.Warehouse, Indexer: c.db.Indexer, Keeper: c.db.Keeper, Scanner: c.db.Scanner,
 		Product: c.db.Product, ServerStarted: c.db.startTime, Connections: c.db.activities, Own: own,
 		Settings: c.settings, Scope: c.scope, Zone: x.env.Zone, LastScans: c.lastScans,
 	})
@@ -64,6 +64,10 @@ func (c *Conn) newExecution(statement command.Statement, given parameters) *exec
 func (x *execution) during(call context.Context, work func() error) error {
 	start := time.Now()
 	x.conn.becomeActive(x.statement.Text)
+	switch x.statement.Command.(type) {
+	case *command.Select, *command.Fetch, *command.Execute, *command.Explain, *command.CopyTo:
+		defer x.db.Keeper.GiveWay()()
+	}
 	stop := context.AfterFunc(call, func() { x.cancel(context.Cause(call)) })
 	defer func() {
 		stop()

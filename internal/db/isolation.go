@@ -76,6 +76,9 @@ func (c *Conn) snapshot(ctx context.Context, table *warehouse.Table) (*lake.Snap
 	if use != nil && c.keepsSnapshots() {
 		return use.kept, nil
 	}
+	if err := c.db.shared.settle(ctx, table); err != nil {
+		return nil, err
+	}
 	snapshot, err := table.Snapshot(ctx)
 	if err == nil && use == nil {
 		c.addUse(table, snapshot)

@@ -34,6 +34,22 @@ const (
 	// maxTries bounds the runs of such a query, if it never gets to be alone.
 	maxTries = 5
 
+	// maxHeldBytes is how many rows a transaction may add and still join a shared commit.
+	maxHeldBytes = 4 << 20
+	// maxUnawaitedBytes bounds the rows in shared commits that nobody waits for. Past it, their senders do.
+	maxUnawaitedBytes = 64 << 20
+	// vectorBytes is what a column of a batch takes beyond its values.
+	vectorBytes = 320
+	// unawaitedDelay is how long such rows wait for company, which leaves them searchable within two seconds.
+	unawaitedDelay, sharedRetryDelay = time.Second, time.Second
+	// Shared commits of less than worthACommit are minCommitInterval apart, which bounds the files that they make.
+	minCommitInterval, worthACommit = 25 * time.Millisecond, 256 << 10
+	// maxDefaultBytes bounds a default's values for one batch.
+	maxDefaultBytes = 256 << 20
+	maxPositionName = 256
+	// verifiedLogins is how many checked passwords are remembered. A check takes a millisecond.
+	verifiedLogins = 1024
+
 	// windowRows and windowBytes bound what is encoded for a client at once: about one write's worth.
 	windowRows, windowBytes = 1024, 64 << 10
 	// drainBytes bounds the rows that a writer of a table is handed at once.

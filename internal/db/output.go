@@ -20,6 +20,21 @@ type Output interface {
 	Done(tag string) error
 }
 
+// Discard is the Output of statements whose results are not wanted.
+type Discard struct{}
+
+// Describe implements Output.
+func (Discard) Describe(Shape) error { return nil }
+
+// Rows implements Output.
+func (Discard) Rows(Window) error { return nil }
+
+// AwaitRoom implements Output.
+func (Discard) AwaitRoom() error { return nil }
+
+// Done implements Output.
+func (Discard) Done(string) error { return nil }
+
 // Copier is an Output that can also carry the data of COPY.
 type Copier interface {
 	Output

@@ -7,8 +7,6 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/db/settings"
-	"github.com/pgsearch/pgsearch/internal/lake"
-	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
@@ -26,11 +24,6 @@ type transaction struct {
 	// mayBeTorn says that its snapshots may show no single state of the tables.
 	mayBeTorn    bool
 	edgesAtStart uint64 // of spanningCommits
-}
-
-type tableWrite struct {
-	table *warehouse.Table
-	lake.Writer
 }
 
 func (c *Conn) beginImplicit(now time.Time) {
@@ -121,7 +114,6 @@ func (c *Conn) commitWrite(ctx context.Context) error {
 		return err
 	}
 	c.txn.write = nil
-	c.db.Indexer.Wake(write.table)
 	return nil
 }
 
@@ -179,26 +171,6 @@ func (c *Conn) standAlone(ctx context.Context, what string) error {
 	}
 	err := c.commitWrite(ctx)
 	c.txn.uses, c.txn.mayBeTorn = nil, false
+	c.db.shared.settleAll(ctx)
 	return err
-}
-
-// beginWrite returns the transaction's write to a table, and starts it with begin if need be.
-func (c *Conn) beginWrite(ctx context.Context, table *warehouse.Table, begin func(lake.Writable, context.Context) (lake.Writer, error)) (*tableWrite, error) {
-	if write := c.txn.write; write != nil {
-		if write.table.Name != table.Name {
-			return nil, pgerr.New(pgerrcode.FeatureNotSupported, "a transaction can write to only one table").
-				WithHint("Commit the writes to %s first.", write.table.Name)
-		}
-		return write, nil
-	}
-	writable, err := table.Writable()
-	if err != nil {
-		return nil, err
-	}
-	txn, err := begin(writable, ctx)
-	if err != nil {
-		return nil, inTable(table.Name, err)
-	}
-	c.txn.write = &tableWrite{table, txn}
-	return c.txn.write, c.rebase(ctx, c.txn.write)
 }

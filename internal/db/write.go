@@ -11,7 +11,6 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
-	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
@@ -20,73 +19,24 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
-// insertTarget is where new rows go: their columns are those at places among the table's fields.
-type insertTarget struct {
-	table  *warehouse.Table
-	fields []schema.Field
-	places []int
-}
-
-func (t insertTarget) given() []schema.Field { return names.At(t.fields, t.places) }
-
-func (x *execution) findTarget(name command.Reference, columns []sqlrewrite.Identifier) (target insertTarget, err error) {
-	if target.table, err = x.conn.scope().Table(x.ctx, name, auth.Append); err != nil {
-		return target, err
-	}
-	if write := x.conn.txn.write; write != nil && write.table.Name == target.table.Name {
-		target.fields = write.Base().Fields // its snapshot would end the open file after each row
-	} else {
-		snapshot, err := target.table.Snapshot(x.ctx)
-		if err != nil {
-			return target, err
-		}
-		target.fields = snapshot.Fields
-	}
-	target.places, err = names.FindColumns(target.table.Table, target.fields, columns)
-	return target, err
-}
-
-// appender starts the write, and returns the function that adds batches of the target's columns.
-func (x *execution) appender(ctx context.Context, target insertTarget) (func(*schema.Batch) error, error) {
-	write, err := x.conn.beginWrite(ctx, target.table, lake.Writable.BeginOnLastSeen) // the target has just been looked up
-	if err != nil {
-		return nil, err
-	}
-	if !sameFields(write.Base().Fields, target.fields) {
-		return nil, pgerr.New(pgerrcode.SerializationFailure, "the columns of table %s changed during the statement", target.table.Name)
-	}
-	given := target.given()
-	return func(batch *schema.Batch) error {
-		assigned, err := assign(batch, given, x.env.Zone)
-		if err != nil {
-			return err
-		}
-		whole := &schema.Batch{Len: batch.Len, Columns: make([]*schema.Vector, len(target.fields))}
-		for place, field := range target.fields {
-			if i := slices.Index(target.places, place); i >= 0 && i < len(assigned.Columns) {
-				whole.Columns[place] = assigned.Columns[i]
-			} else {
-				whole.Columns[place] = nulls(field.Type, batch.Len)
-			}
-		}
-		return inTable(target.table.Name, write.Append(ctx, whole))
-	}, nil
-}
-
 func (x *execution) planInsert(c *command.Insert) (action, error) {
 	target, err := x.findTarget(c.Table, c.Columns)
 	if err != nil {
 		return action{}, err
 	}
-	plan, err := x.planQuery(c.Query, target.given())
-	switch {
-	case err != nil:
+	target.defaulted = c.Defaulted
+	plan, err := x.planQuery(c.Query, target.sent())
+	if err != nil {
 		return action{}, err
-	case len(plan.Columns) > len(target.places):
+	}
+	width := len(plan.Columns) - len(c.Defaulted)
+	switch {
+	case width > len(target.places):
 		return action{}, pgerr.New(pgerrcode.SyntaxError, "INSERT has more expressions than target columns")
-	case len(plan.Columns) < len(c.Columns):
+	case width < len(c.Columns):
 		return action{}, pgerr.New(pgerrcode.SyntaxError, "INSERT has more target columns than expressions")
 	}
+	target.places = target.places[:width]
 	return action{run: func(ctx context.Context) (string, error) {
 		if err := x.conn.checkWritable("INSERT"); err != nil {
 			return "", err
@@ -108,12 +58,19 @@ func (x *execution) copyFrom(ctx context.Context, c *command.CopyFrom, copier Co
 	if err := x.conn.checkWritable("COPY FROM"); err != nil {
 		return "", err
 	}
-	options, err := copyformat.ParseOptions(c.Options)
+	standard, own, err := splitCopyOptions(c.Options)
+	if err != nil {
+		return "", err
+	}
+	options, err := copyformat.ParseOptions(standard)
 	if err != nil {
 		return "", err
 	}
 	target, err := x.findTarget(c.Table, c.Columns)
 	if err != nil {
+		return "", err
+	}
+	if err := x.applyCopyOptions(ctx, own, &target); err != nil {
 		return "", err
 	}
 	add, err := x.appender(ctx, target)
@@ -124,7 +81,7 @@ func (x *execution) copyFrom(ctx context.Context, c *command.CopyFrom, copier Co
 	if err != nil {
 		return "", err
 	}
-	count, err := drain(ctx, copyformat.NewReader(input, target.table.Table, target.given(), options, x.env.Zone), add)
+	count, err := drain(ctx, copyformat.NewReader(input, target.table.Table, target.sent(), options, x.env.Zone), add)
 	return fmt.Sprint("COPY ", count), err
 }
 
@@ -148,7 +105,7 @@ func (x *execution) planDelete(c *command.Delete) (action, error) {
 }
 
 func (x *execution) deleteRows(ctx context.Context, table *warehouse.Table, query *sqlrewrite.Query) (count uint64, err error) {
-	write, err := x.conn.beginWrite(ctx, table, lake.Writable.Begin)
+	write, err := x.conn.beginWrite(ctx, table, lake.Writable.Begin, unshared)
 	if err != nil {
 		return 0, err
 	}

@@ -27,6 +27,8 @@ type Snapshot struct {
 	Version  int64
 	Fields   []schema.Field
 	Files    []*File
+	// PartitionBy has places in Fields, if the table is Writable.
+	PartitionBy []int
 	// Store reads the files.
 	Store store.FS
 
@@ -35,7 +37,7 @@ type Snapshot struct {
 
 // WithFiles returns a snapshot of the same table that has other files.
 func (s *Snapshot) WithFiles(files []*File) *Snapshot {
-	return &Snapshot{TableID: s.TableID, Location: s.Location, Version: s.Version, Fields: s.Fields, Files: files, Store: s.Store}
+	return &Snapshot{TableID: s.TableID, Location: s.Location, Version: s.Version, Fields: s.Fields, Files: files, PartitionBy: s.PartitionBy, Store: s.Store}
 }
 
 // Size returns the bytes of all the files.

@@ -12,7 +12,8 @@ import (
 // Writable is a Table of a format that pgsearch can change.
 type Writable interface {
 	Table
-	// Begin starts a write on the newest version.
+	Kept
+	// Begin starts a write on the newest version. No Chore commits until it ends.
 	Begin(ctx context.Context) (Writer, error)
 	// BeginOnLastSeen starts one on the newest version that any caller has seen. It spares one who has
 	// just taken a snapshot a second check for commits.
@@ -27,6 +28,10 @@ type Writable interface {
 	// or rows that matter: each commit's files go to matter as a snapshot, less those that only
 	// move rows. It has looked up to the snapshot that it returns.
 	ChangedSince(ctx context.Context, then *Snapshot, matter func(*Snapshot) (bool, error)) (now *Snapshot, changed bool, err error)
+	// Counters returns those of the table's counters whose names have a prefix. See CommitOptions.
+	Counters(ctx context.Context, prefix string) (map[string]int64, error)
+	// TakeSerials reserves count successive numbers for a serial column, and returns the first.
+	TakeSerials(ctx context.Context, column string, count int) (int64, error)
 }
 
 // Writer gathers changes to a table, which Commit turns into one version. It is for one goroutine,
@@ -36,6 +41,8 @@ type Writer interface {
 	Base() *Snapshot
 	// Append adds rows. The batch has all columns of Base, and is not kept.
 	Append(ctx context.Context, batch *schema.Batch) error
+	// CheckRows returns the error that Append would for the values of a batch. It has no effect.
+	CheckRows(batch *schema.Batch) error
 	// Delete removes rows, given by their physical positions in files of the latest Snapshot.
 	Delete(ctx context.Context, rows map[*File]*roaring64.Bitmap) error
 	// Snapshot returns Base with the changes so far. It ends the data files being written, as
@@ -61,7 +68,13 @@ type CommitOptions struct {
 	WasRead bool
 	// Check, if set, can refuse the commit. It is asked before each attempt, once the version to write is known.
 	Check func(context.Context) error
+	// Counters are named numbers that the table keeps, which change with the rows or not at all. If one
+	// is no longer at its From, the SQLSTATE is 55000.
+	Counters map[string]Step
 }
+
+// Step moves a counter. One that has never moved is at 0.
+type Step struct{ From, To int64 }
 
 // Alteration is a change to a table's definition. One kind of change is set.
 type Alteration struct {
@@ -72,6 +85,11 @@ type Alteration struct {
 	// Unset has properties to remove. The table must have them, unless IfSet is true.
 	Unset []string
 	IfSet bool
+	// Add has new columns. With IfAbsent, those that the table has are passed over.
+	Add      []schema.Field
+	IfAbsent bool
+	// Refill has a column's name, and the Expression that its Filler is to have.
+	Refill *schema.Field
 }
 
 // OptimizeResult counts the files that Optimize replaced, and those that took their place.

@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/pgsearch/pgsearch/internal/front/ingest"
 	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
@@ -23,6 +24,8 @@ type Config struct {
 	Lake, State  string
 	Listen, HTTP string
 	ReadOnly     bool
+
+	Web, Syslog, SyslogTable, SyslogRole string
 
 	Password      string
 	ResetPassword bool
@@ -39,6 +42,8 @@ type Config struct {
 	LoginTimeout, StallTimeout                   time.Duration
 	SlowQuery, StopTimeout, SegmentGrace         time.Duration
 
+	// UpkeepInterval, if set, is how often tables are looked at for upkeep.
+	UpkeepInterval time.Duration
 	// Unready fails the health check until Ready is called.
 	Unready bool
 
@@ -51,6 +56,7 @@ type Config struct {
 func DefaultConfig() Config {
 	return Config{
 		Listen:         "127.0.0.1:5433",
+		SyslogTable:    ingest.DefaultTable,
 		MemoryLimit:    2 << 30,
 		MaxConnections: wire.DefaultMaxConnections,
 		LoginTimeout:   wire.DefaultLoginTimeout,
@@ -69,6 +75,7 @@ const minMemoryLimit = 128 << 20
 func (c *Config) engineMemory() int64    { return c.MemoryLimit / 2 }
 func (c *Config) footerMemory() int64    { return c.MemoryLimit / 32 }
 func (c *Config) readAheadMemory() int64 { return c.MemoryLimit / 8 }
+func (c *Config) ingestMemory() int64    { return c.MemoryLimit / 8 }
 
 // HeapLimit is the part of MemoryLimit that is left for Go's heap.
 func (c *Config) HeapLimit() int64 { return c.MemoryLimit - c.engineMemory() }
@@ -84,6 +91,8 @@ func (c *Config) complete() (err error) {
 		return errors.New("--segment-grace cannot be negative")
 	case (c.TLSCert == "") != (c.TLSKey == ""), c.RequireTLS && c.TLSCert == "":
 		return errors.New("TLS needs both --tls-cert and --tls-key")
+	case c.Syslog != "" && c.ReadOnly:
+		return errors.New("--syslog cannot store anything under --read-only")
 	case c.ResetPassword && c.Password == "":
 		return errors.New("--reset-password needs the new one, in PGSEARCH_PASSWORD or --password-file")
 	}

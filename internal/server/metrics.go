@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/db"
+	"github.com/pgsearch/pgsearch/internal/front/ingest"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
 )
 
@@ -21,6 +23,7 @@ type metrics struct {
 	duration                                         prometheus.Histogram
 	bytesRead, bytesSkipped, filesRead, filesSkipped prometheus.Counter
 	scans                                            trafficCounters
+	requests, rows, flawedRows                       *prometheus.CounterVec
 }
 
 func newMetrics(definitions *catalog.Catalog, indexes *indexer.Indexer, objects trafficCounters) *metrics {
@@ -33,8 +36,14 @@ func newMetrics(definitions *catalog.Catalog, indexes *indexer.Indexer, objects 
 	counter := func(name, help string) prometheus.Counter {
 		return with.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
+	ingested := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: "pgsearch_ingest_" + name + "_total", Help: help}, append([]string{"protocol"}, labels...))
+	}
 	return &metrics{
 		registry: registry, scans: scans,
+		requests:   ingested("requests", "Requests that brought logs, and batches of syslog, by HTTP status.", "status"),
+		rows:       ingested("rows", "Rows that were taken from senders."),
+		flawedRows: ingested("malformed_rows", "Those rows with a malformed part, which was kept as text."),
 		statements: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "pgsearch_statements_total", Help: "Statements that ended, by SQLSTATE."}, []string{"sqlstate"}),
 		duration: with.NewHistogram(prometheus.HistogramOpts{
@@ -50,6 +59,19 @@ func newMetrics(definitions *catalog.Catalog, indexes *indexer.Indexer, objects 
 func (m *metrics) countConnections(count func() int) {
 	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "pgsearch_connections", Help: "Clients that are logged in."},
 		func() float64 { return float64(count()) })
+}
+
+func (m *metrics) watch(database *db.DB) {
+	promauto.With(m.registry).NewCounterFunc(prometheus.CounterOpts{
+		Name: "pgsearch_ingest_lost_rows_total", Help: "Rows that could not be committed, and whose senders cannot be told.",
+	}, func() float64 { return float64(database.LostRows()) })
+	m.registry.MustRegister(upkeepCollector{database.Keeper})
+}
+
+func (m *metrics) observeReceipt(r ingest.Receipt) {
+	m.requests.WithLabelValues(r.Protocol, strconv.Itoa(r.Status)).Inc()
+	m.rows.WithLabelValues(r.Protocol).Add(float64(r.Rows))
+	m.flawedRows.WithLabelValues(r.Protocol).Add(float64(r.Flawed))
 }
 
 func (m *metrics) observe(report db.Report) {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +23,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/db"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/front/pgsession"
+	"github.com/pgsearch/pgsearch/internal/front/syslog"
 	"github.com/pgsearch/pgsearch/internal/lake/cloud"
 	"github.com/pgsearch/pgsearch/internal/lake/parquet"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
@@ -28,16 +31,18 @@ import (
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/duck"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
+	"github.com/pgsearch/pgsearch/internal/upkeep/keeper"
 	"github.com/pgsearch/pgsearch/scan"
 	"github.com/pgsearch/pgsearch/wire"
 )
 
 // Server is a running pgsearch.
 type Server struct {
-	config            Config
-	listener, httpAPI net.Listener
-	failed            chan error
-	ready             atomic.Bool
+	config                 Config
+	listener, httpAPI, web net.Listener
+	syslog                 *syslog.Server
+	failed                 chan error
+	ready                  atomic.Bool
 
 	// stops undoes the steps of starting, last first.
 	stops   []func() error
@@ -49,12 +54,19 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, failed: make(chan error, 2)}
+	s := &Server{config: config, failed: make(chan error, 3)}
 	s.ready.Store(!config.Unready)
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	config.Logger.Info("serving", "address", s.Addr().String(), "lake", config.Lake, "state", config.State, "version", Version())
+	facts := []any{"address", s.Addr().String(), "lake", config.Lake, "state", config.State, "version", Version()}
+	if s.web != nil {
+		facts = append(facts, "web", s.WebURL())
+	}
+	if s.syslog != nil {
+		facts = append(facts, "syslog", s.SyslogAddr().String())
+	}
+	config.Logger.Info("serving", facts...)
 	return s, nil
 }
 
@@ -81,6 +93,16 @@ func (s *Server) Close() (err error) {
 }
 
 func (s *Server) onClose(stop func() error) { s.stops = append(s.stops, stop) }
+
+// onStop is onClose for what may take StopTimeout.
+func (s *Server) onStop(stop func(context.Context)) {
+	s.onClose(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), s.config.StopTimeout)
+		defer cancel()
+		stop(ctx)
+		return nil
+	})
+}
 
 // inBackground runs work until the server closes.
 func (s *Server) inBackground(work func(context.Context)) {
@@ -114,7 +136,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err := auth.EnsureFirstRole(parts.Catalog, c.Password, c.ResetPassword); err != nil {
 		return err
 	}
-	if parts.RequirePassword, err = s.listen(ctx, auth.HasPassword(parts.Catalog)); err != nil {
+	if parts.RequirePassword, err = s.listenForAll(ctx, auth.HasPassword(parts.Catalog)); err != nil {
 		return err
 	}
 	secret, err := loginSecret(ctx, c.State)
@@ -129,16 +151,35 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 
+	parts.Keeper = keeper.New(keeper.Config{
+		Warehouse: parts.Warehouse, Indexer: parts.Indexer, Logger: c.Logger, Worker: workerOf(secret, c.State), Interval: c.UpkeepInterval,
+	})
+	if !c.ReadOnly {
+		s.inBackground(parts.Keeper.Run)
+	}
+
 	meters := newMetrics(parts.Catalog, parts.Indexer, objectTraffic)
 	parts.Observe = meters.observe
 	database := db.New(parts)
+	meters.watch(database)
+	s.onStop(database.Close)
 	s.inBackground(database.EndIdleConns)
 	s.serveClients(wire.NewServer(wire.Config{
 		Handler: pgsession.Handler{DB: database}, NewProcessID: database.NewProcessID,
 		TLS: tlsConfig, RequireTLS: c.RequireTLS, Secret: secret, Logger: c.Logger,
 		MaxConnections: c.MaxConnections, LoginTimeout: c.LoginTimeout, StallTimeout: c.StallTimeout,
 	}), meters)
+	if err := s.serveSenders(ctx, database, tlsConfig, meters); err != nil {
+		return err
+	}
 	return s.serveHTTP(ctx, meters)
+}
+
+// workerOf gives a server the same number after each restart. A copy of its state folder elsewhere gets another.
+func workerOf(secret []byte, state string) uint32 {
+	host, _ := os.Hostname()
+	sum := sha256.Sum256(slices.Concat(secret, []byte(host), []byte(state)))
+	return binary.BigEndian.Uint32(sum[:])
 }
 
 // checkLake catches a mistyped folder, which would otherwise look like an empty lake.
@@ -161,25 +202,36 @@ func checkLake(lake string) error {
 	return nil
 }
 
-// listen opens the clients' port, and reports whether other machines can reach it.
-func (s *Server) listen(ctx context.Context, hasPassword bool) (exposed bool, err error) {
-	address, err := net.ResolveTCPAddr("tcp", s.config.Listen)
+// listenForAll opens the ports that take logins, and reports whether other machines can reach one.
+func (s *Server) listenForAll(ctx context.Context, hasPassword bool) (exposed bool, err error) {
+	s.listener, exposed, err = s.listen(ctx, "--listen", s.config.Listen, hasPassword)
+	if err != nil || s.config.Web == "" {
+		return exposed, err
+	}
+	var webExposed bool
+	s.web, webExposed, err = s.listen(ctx, "--web", s.config.Web, hasPassword)
+	return exposed || webExposed, err
+}
+
+func (s *Server) listen(ctx context.Context, flag, given string, hasPassword bool) (_ net.Listener, exposed bool, _ error) {
+	address, err := net.ResolveTCPAddr("tcp", given)
 	if err != nil {
-		return false, fmt.Errorf("--listen takes HOST:PORT: %w", err)
+		return nil, false, fmt.Errorf("%s takes HOST:PORT: %w", flag, err)
 	}
 	exposed = !address.IP.IsLoopback()
 	if exposed && !hasPassword {
-		return false, fmt.Errorf("refusing to listen on %s without a password: set PGSEARCH_PASSWORD or --password-file, "+
-			"or listen on 127.0.0.1", s.config.Listen)
+		return nil, false, fmt.Errorf("refusing to listen on %s without a password: set PGSEARCH_PASSWORD or --password-file, "+
+			"or listen on 127.0.0.1", given)
 	}
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
-		return false, fmt.Errorf("%w: choose another address with --listen", err)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address.String())
+	if err != nil {
+		return nil, false, fmt.Errorf("%w: choose another address with %s", err, flag)
 	}
 	s.onClose(func() error {
-		_ = s.listener.Close() // wire has closed it, unless the start failed
+		_ = listener.Close() // its server has closed it, unless the start failed
 		return nil
 	})
-	return exposed, nil
+	return listener, exposed, nil
 }
 
 // loginSecret returns the state folder's random secret, and makes it if it is missing.
@@ -254,12 +306,9 @@ func (s *Server) serveClients(clients *wire.Server, meters *metrics) {
 			s.failed <- err
 		}
 	}()
-	s.onClose(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), s.config.StopTimeout)
-		defer cancel()
+	s.onStop(func(ctx context.Context) {
 		if err := clients.Shutdown(ctx); err != nil {
 			s.config.Logger.Warn("cancelled the statements that were still running", "after", s.config.StopTimeout)
 		}
-		return nil
 	})
 }

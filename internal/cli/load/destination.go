@@ -1,13 +1,10 @@
 package load
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -16,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgsearch/pgsearch/internal/data/logline"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
@@ -34,33 +32,16 @@ func ServerConfig(connection string) (*pgconn.Config, error) {
 	return pgconn.ParseConfig(connection)
 }
 
-// column is one of the columns that a load fills, if the table has it.
-type column int
-
-const (
-	timeColumn column = iota
-	levelColumn
-	messageColumn
-	fieldsColumn
-	sourceColumn
-	lineColumn
-)
-
-var columns = [...]struct{ name, sqlType string }{
-	timeColumn: {"event_time", "TIMESTAMP"}, levelColumn: {"level", "STRING"}, messageColumn: {"message", "STRING"},
-	fieldsColumn: {"fields", "VARIANT"}, sourceColumn: {"source", "STRING"}, lineColumn: {"line", "BIGINT"},
-}
-
 // destination is the table on the server.
 type destination struct {
 	options *Options
 	conn    *pgconn.PgConn
 	table   pgx.Identifier
-	// names has each column's name, or "" if the table lacks it. They are sent unquoted, to match in any case.
-	names [len(columns)]string
+	// has says which of the columns the table has. Their names are sent unquoted, to match in any case.
+	has [len(logline.ColumnNames)]bool
+	// committed has the table's positions.
+	committed map[string]int64
 }
-
-func (d *destination) has(c column) bool { return d.names[c] != "" }
 
 func (d *destination) close() {
 	if d.conn != nil {
@@ -118,18 +99,18 @@ func (d *destination) run(ctx context.Context, sql string) error {
 // findColumns has the server describe an INSERT into each, which needs no right to read the table.
 func (d *destination) findColumns(ctx context.Context) error {
 	var lacking []string
-	for c, wanted := range columns {
-		_, err := d.conn.Prepare(ctx, "", fmt.Sprintf("INSERT INTO %s (%s) VALUES (NULL)", d.table.Sanitize(), wanted.name), nil)
+	for c, wanted := range logline.ColumnNames {
+		_, err := d.conn.Prepare(ctx, "", fmt.Sprintf("INSERT INTO %s (%s) VALUES (NULL)", d.table.Sanitize(), wanted), nil)
 		switch {
 		case err == nil:
-			d.names[c] = wanted.name
+			d.has[c] = true
 		case codeOf(err) == pgerrcode.UndefinedColumn:
-			lacking = append(lacking, wanted.name)
+			lacking = append(lacking, wanted)
 		default:
 			return err
 		}
 	}
-	if !d.has(messageColumn) {
+	if !d.has[logline.MessageColumn] {
 		return pgerr.New(pgerrcode.UndefinedColumn, "table %s has no column named message", d.options.Table).
 			WithHint("Name a table that does not exist yet, and it will be created.")
 	}
@@ -140,11 +121,7 @@ func (d *destination) findColumns(ctx context.Context) error {
 }
 
 func (d *destination) createTable(ctx context.Context) error {
-	var definitions []string
-	for _, c := range columns {
-		definitions = append(definitions, c.name+" "+c.sqlType)
-	}
-	create := fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s)", d.table.Sanitize(), strings.Join(definitions, ", "))
+	create := logline.CreateTable(d.table.Sanitize())
 	err := d.run(ctx, create)
 	if codeOf(err) == pgerrcode.InvalidSchemaName {
 		err = d.run(ctx, "CREATE SCHEMA IF NOT EXISTS "+d.table[:1].Sanitize())
@@ -167,50 +144,10 @@ func (d *destination) createIndex(ctx context.Context) error {
 	if existing.Err != nil || len(existing.Rows) > 0 {
 		return existing.Err
 	}
-	name, indexed := d.table[len(d.table)-1]+"_search", d.names[messageColumn]
-	if d.has(fieldsColumn) {
-		indexed += ", " + d.names[fieldsColumn]
-	}
-	err := d.run(ctx, fmt.Sprintf("CREATE SEARCH INDEX IF NOT EXISTS %s ON %s (%s)", pgx.Identifier{name}.Sanitize(), d.table.Sanitize(), indexed))
+	name := logline.IndexName(d.table[len(d.table)-1])
+	err := d.run(ctx, logline.CreateIndex(pgx.Identifier{name}.Sanitize(), d.table.Sanitize(), d.has[logline.FieldsColumn]))
 	if err == nil {
 		d.options.Notify("Created search index " + name + ".")
 	}
 	return err
-}
-
-// copy sends rows in COPY's text format as one commit.
-func (d *destination) copy(ctx context.Context, rows io.Reader) (int64, error) {
-	names := slices.DeleteFunc(slices.Clone(d.names[:]), func(name string) bool { return name == "" })
-	tag, err := d.conn.CopyFrom(ctx, rows, fmt.Sprintf("COPY %s (%s) FROM STDIN", d.table.Sanitize(), strings.Join(names, ", ")))
-	return tag.RowsAffected(), err
-}
-
-// copyPatiently tries until the server takes the rows or refuses them for good. Cancelling ctx
-// does not interrupt an attempt, but makes the next one the last.
-func (d *destination) copyPatiently(ctx context.Context, rows []byte) (n int64, err error) {
-	for delay := pollInterval; ; delay = min(2*delay, maxRetryDelay) {
-		isLast := ctx.Err() != nil
-		if d.conn == nil {
-			d.conn, err = pgconn.ConnectConfig(context.WithoutCancel(ctx), d.options.Server)
-		}
-		if d.conn != nil {
-			n, err = d.copy(context.WithoutCancel(ctx), bytes.NewReader(rows))
-		}
-		if err == nil || isLast || !isTemporary(err) {
-			return n, err
-		}
-		d.close()
-		d.options.Notify(fmt.Sprintf("Could not commit, trying again in %s: %v", delay, err))
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-		}
-	}
-}
-
-// isTemporary reports whether the same rows may be accepted later.
-func isTemporary(err error) bool {
-	code := codeOf(err)
-	return code == "" || pgerrcode.IsConnectionException(code) || pgerrcode.IsOperatorIntervention(code) ||
-		pgerrcode.IsTransactionRollback(code) || pgerrcode.IsInsufficientResources(code) || code == pgerrcode.IOError
 }

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -13,7 +14,8 @@ import (
 // and has grown again.
 const markBytes = 256
 
-// follower reads a growing file. It ends when the file has been rotated or truncated, or on stop.
+// follower reads a growing file. It ends when the file has been rotated or truncated or deleted, and
+// fails on stop.
 type follower struct {
 	stop       <-chan struct{}
 	successors *successors
@@ -31,7 +33,7 @@ func (f *follower) Read(p []byte) (int, error) {
 		if n, err := f.poll(p); n > 0 || err != nil {
 			return n, err
 		} else if stopped {
-			return 0, io.EOF
+			return 0, context.Canceled
 		}
 		select {
 		case <-f.stop:
@@ -75,21 +77,24 @@ func (f *follower) markHolds() bool {
 	return bytes.Equal(present[:n], f.mark)
 }
 
-// writerHasMoved reports whether the log goes on in a later file. Until a program is told to
+// writerHasMoved reports whether the log goes on in a later file, or has ended. Until a program is told to
 // reopen its log, it keeps writing to the renamed one.
 func (f *follower) writerHasMoved() bool {
-	written, lastNew := f.successors.written()
-	return written > 1 || written == 1 && min(time.Since(f.lastChange), time.Since(lastNew)) >= quietTime
+	written, lastNew, isGone := f.successors.written()
+	quiet := min(time.Since(f.lastChange), time.Since(lastNew))
+	return written > 1 || written == 1 && quiet >= quietTime || isGone && quiet >= goneTime
 }
 
 // handOver ends the reading and returns the file to follow next, or nil.
 func (f *follower) handOver() *os.File {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.ended = true
-	if f.truncated {
+	wasLeft := !f.ended // as one that is no text is
+	if f.ended = true; f.truncated {
 		return f.file
 	}
-	_ = f.file.Close()
+	if _ = f.file.Close(); wasLeft {
+		return nil
+	}
 	return f.successors.next()
 }

@@ -1,27 +1,36 @@
 package load
 
 import (
-	"strings"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-func TestRotatedCopies(t *testing.T) {
-	paths := []string{"./app.log", "syslog", "worker", "10.0.0.1.log"}
-	for path, want := range map[string]bool{
-		"app.log.1": true, "app.12.log": true, "app.log.old": true, "syslog.1": true,
-		"app.log": false, "old/app.log.1": false, "db.log.1": false, "worker-1": false, "worker.31337": false, "10.0.0.1.log": false,
+func TestStemsOfRotatedNames(t *testing.T) {
+	for name, want := range map[string]string{
+		"app.log.1": "app.log", "app.12.log": "app.log", "app.log.old": "app.log", "syslog.2.gz": "syslog", "app.log-20240305.zst": "app.log",
+		"app-2024-03-05.1.log.gz": "app.log", "0.log.20240305-101112": "0.log", "app-2024-03-05T10-11-12.123.log": "app.log",
+		"app.log": "app.log", "worker-1": "worker-1", "worker.31337": "worker.31337", "2024-03-05.log": "2024-03-05.log",
 	} {
-		require.Equal(t, want, isRotatedCopy(path, paths), path)
+		require.Equal(t, "/var.1/"+want, stem("/var.1/"+name), name)
 	}
 }
 
-func TestOtherCompressionIsRefused(t *testing.T) {
-	for head, command := range map[string]string{"BZh11AY&SY": "bzcat", "BZh91AY&SY": "bzcat", "\x04\x22\x4d\x18": "lz4cat"} {
-		_, err := decompressed(strings.NewReader(head))
-		require.ErrorContains(t, err, command)
+func TestAPositionDoesNotDependOnBlocks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	const text = "first\n\nthird line\nfourth\nno end"
+	for lines := range int64(5) {
+		var whole, pieces tracker
+		whole.write(text)
+		whole.advance(lines)
+		for rest := text; rest != ""; {
+			n := 1 + random.IntN(min(len(rest), 8))
+			pieces.write(rest[:n])
+			pieces.advance(lines)
+			rest = rest[n:]
+		}
+		require.Equal(t, whole.position(), pieces.position())
+		require.Equal(t, lines, whole.position().value>>checksumBits)
 	}
-	_, err := decompressed(strings.NewReader("BZh is text"))
-	require.NoError(t, err)
 }

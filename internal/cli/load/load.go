@@ -4,13 +4,17 @@ package load
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5/pgconn"
-	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/internal/data/logline"
 )
 
 // Options says what to load, and where.
@@ -18,20 +22,23 @@ type Options struct {
 	Server *pgconn.Config
 	// Table is a name or schema.name, each taken as it is.
 	Table string
-	// Paths are files, or "-" for Stdin.
+	// Paths are files, folders, patterns, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
 	// Source, if set, is recorded instead of each file's path.
 	Source string
 
-	// Follow keeps reading files as they grow, and after they are rotated.
+	// Follow keeps reading files as they grow, and after they are rotated, from where the last load stopped.
 	Follow bool
+	// FromStart has it read them from their first lines.
+	FromStart bool
 	// Join adds the lines of a stack trace to the entry that they continue.
 	Join bool
 	// NoIndex leaves a table without a search index as it is.
 	NoIndex bool
 	// Zone is for times that name none.
-	Zone *time.Location
+	Zone      *time.Location
+	DateOrder logline.DateOrder
 	// CommitInterval is how long the rows of a stream wait for others to share a commit.
 	CommitInterval time.Duration
 
@@ -46,6 +53,7 @@ type Options struct {
 // Plain files go in as one commit, or not at all. If an input is a pipe or is followed, rows are
 // committed as they come, and cancelling ctx commits what was read and is no error.
 func Run(ctx context.Context, o Options) (rows int64, err error) {
+	o.Notify = onceEach(o.Notify)
 	if err := checkTableIsNoFile(&o); err != nil {
 		return 0, err
 	}
@@ -58,35 +66,81 @@ func Run(ctx context.Context, o Options) (rows int64, err error) {
 	if err := d.prepare(ctx); err != nil {
 		return 0, err
 	}
-	l := load{options: &o, destination: d, chunks: make(chan []byte, 8)}
-	if slices.ContainsFunc(inputs, func(in input) bool { return in.isStream }) {
+	l := &load{options: &o, destination: d, startsOver: o.FromStart}
+	if o.Follow && slices.ContainsFunc(o.Paths, func(path string) bool { return path != stdinPath }) || slices.ContainsFunc(inputs, input.isStream) {
 		l.progress = o.Progress(-1)
-		return l.stream(ctx, inputs)
+		rows, err = l.streamUntilStopped(ctx, inputs)
+	} else {
+		var total int64
+		for _, in := range inputs {
+			total += in.info.Size()
+		}
+		l.progress = o.Progress(total)
+		rows, err = l.atOnce(ctx, inputs)
 	}
-	var total int64
-	for _, in := range inputs {
-		total += in.size
+	if untimed := l.untimed.Load(); untimed > 0 && rows > 0 && d.has[logline.TimeColumn] {
+		o.Notify(english.Plural(int(untimed), "line", "") + " had no time of their own, and got that of the line before or the time of loading.")
 	}
-	l.progress = o.Progress(total)
-	return l.atOnce(ctx, inputs)
+	return rows, err
+}
+
+// onceEach drops repeats, since following looks at the same files again and again, and lets any goroutine notify.
+func onceEach(notify func(string)) func(string) {
+	var mutex sync.Mutex
+	said := map[string]bool{}
+	return func(message string) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if !said[message] {
+			notify(message)
+		}
+		if strings.HasPrefix(message, "Skipped") {
+			said[message] = true
+		}
+	}
 }
 
 type load struct {
 	options     *Options
 	destination *destination
 	progress    io.Writer
-	// chunks carries whole rows in COPY's text format from the readers to the sender.
-	chunks chan []byte
+	untimed     atomic.Int64
+	positions   *positions
+	// startsOver says to ignore the positions of earlier loads.
+	startsOver bool
+
+	// chunks goes from the readers to the sender, until that closes abandoned.
+	chunks    chan chunk
+	abandoned <-chan struct{}
+}
+
+// chunk is whole rows in COPY's text format, and the position that they lead up to if their file has one.
+type chunk struct {
+	rows     []byte
+	position position
+}
+
+func (l *load) send(next chunk) error {
+	select {
+	case l.chunks <- next:
+		if next.position.name != "" {
+			l.positions.note(next.position)
+		}
+		return nil
+	case <-l.abandoned:
+		return context.Canceled
+	}
 }
 
 func (l *load) atOnce(ctx context.Context, inputs []input) (rows int64, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	l.chunks, l.abandoned = make(chan chunk, 8), ctx.Done()
 	var readErr error
 	go func() {
 		defer close(l.chunks)
 		for i := 0; i < len(inputs) && readErr == nil; i++ {
-			readErr = cmp.Or(l.read(ctx, ctx.Done(), inputs[i]), ctx.Err())
+			readErr = cmp.Or(l.read(ctx, inputs[i]), ctx.Err())
 		}
 	}()
 	rowsOut, rowsIn := io.Pipe()
@@ -94,7 +148,7 @@ func (l *load) atOnce(ctx context.Context, inputs []input) (rows int64, err erro
 	failed := make(chan error, 1)
 	go func() {
 		for chunk := range l.chunks {
-			if _, err := rowsIn.Write(chunk); err != nil {
+			if _, err := rowsIn.Write(chunk.rows); err != nil {
 				return
 			}
 		}
@@ -103,77 +157,11 @@ func (l *load) atOnce(ctx context.Context, inputs []input) (rows int64, err erro
 	}()
 	// An interrupt fails the COPY through its input. Dropping the connection instead could report
 	// as failed a commit that goes through.
-	rows, err = l.destination.copy(context.WithoutCancel(ctx), rowsOut)
+	rows, err = l.destination.copy(context.WithoutCancel(ctx), rowsOut, nil)
 	select {
 	case cause := <-failed:
 		return rows, cmp.Or(cause, err)
 	default:
 		return rows, err
 	}
-}
-
-// stream reads the streams side by side, and the other files in turn. If one fails, all stop,
-// and what they have read is still committed.
-func (l *load) stream(ctx context.Context, inputs []input) (rows int64, err error) {
-	abandoned := make(chan struct{})
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	readers, reading := errgroup.WithContext(ctx)
-	for _, in := range inputs {
-		if in.isStream {
-			readers.Go(func() error { return l.read(reading, abandoned, in) })
-		}
-	}
-	readers.Go(func() (err error) {
-		for _, in := range inputs {
-			if !in.isStream && err == nil && reading.Err() == nil {
-				err = l.read(reading, abandoned, in)
-			}
-		}
-		return err
-	})
-	var readErr error
-	go func() {
-		readErr = readers.Wait()
-		close(l.chunks)
-	}()
-	rows, err = l.commitPeriodically(ctx)
-	if err != nil {
-		close(abandoned)
-		return rows, err
-	}
-	if errors.Is(readErr, context.Canceled) {
-		return rows, nil
-	}
-	return rows, readErr
-}
-
-func (l *load) commitPeriodically(ctx context.Context) (rows int64, err error) {
-	var (
-		pending []byte
-		due     <-chan time.Time
-	)
-	for open := true; open; {
-		var chunk []byte
-		select {
-		case chunk, open = <-l.chunks:
-			if len(pending) == 0 {
-				due = time.After(l.options.CommitInterval)
-			}
-			pending = append(pending, chunk...)
-			if open && len(pending) < maxCommitBytes {
-				continue
-			}
-		case <-due:
-		}
-		if len(pending) > 0 {
-			n, err := l.destination.copyPatiently(ctx, pending)
-			rows += n
-			if err != nil {
-				return rows, err
-			}
-		}
-		pending, due = pending[:0], nil
-	}
-	return rows, nil
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 )
@@ -22,14 +21,16 @@ type successors struct {
 	newest  fs.FileInfo // its file is kept open, so that its inode cannot be reused
 	waiting []*os.File  // oldest first
 	lastNew time.Time
+	// lastThere is when the path last had a file.
+	lastThere time.Time
 }
 
-func watchSuccessors(first *os.File) (*successors, error) {
-	info, err := first.Stat()
-	if err != nil {
-		return nil, err
+// watchSuccessors starts with some files, of which the last is at the path.
+func watchSuccessors(path string, first []generation) *successors {
+	s := &successors{path: path, stop: make(chan struct{}), newest: first[len(first)-1].info, lastThere: time.Now()}
+	for _, g := range first {
+		s.waiting = append(s.waiting, g.file)
 	}
-	s := &successors{path: first.Name(), stop: make(chan struct{}), newest: info}
 	s.looking.Go(func() {
 		for {
 			select {
@@ -40,7 +41,7 @@ func watchSuccessors(first *os.File) (*successors, error) {
 			}
 		}
 	})
-	return s, nil
+	return s
 }
 
 func (s *successors) look() error {
@@ -53,6 +54,7 @@ func (s *successors) look() error {
 	if errors.Is(err, fs.ErrNotExist) { // between the rename and the new file
 		return nil
 	}
+	s.lastThere = time.Now()
 	return err
 }
 
@@ -69,8 +71,8 @@ func (s *successors) open() error {
 	return nil
 }
 
-// written returns how many of the waiting files have content, and when the last file appeared.
-func (s *successors) written() (files int, lastNew time.Time) {
+// written returns how many of the waiting files have content, when the last appeared, and whether the log seems to have ended.
+func (s *successors) written() (files int, lastNew time.Time, isGone bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range s.waiting {
@@ -78,7 +80,7 @@ func (s *successors) written() (files int, lastNew time.Time) {
 			files++
 		}
 	}
-	return files, s.lastNew
+	return files, s.lastNew, time.Since(s.lastThere) >= goneTime
 }
 
 // next hands over the oldest waiting file, or returns nil.
@@ -99,12 +101,20 @@ func (s *successors) close() {
 	}
 }
 
-// generation matches what rotation adds to a name that it uses again: app.log.1, app.1.log, app.log.old.
-var generation = regexp.MustCompile(`\.(?:\d{1,3}|old)(\.[a-z]+)?$`)
+var (
+	compression = regexp.MustCompile(`\.(gz|zst|xz|bz2|lz4|tmp)$`)
+	// rotation matches what is added to a name that is used again: app.log.1, app.log.old, app.log-20240305,
+	// and before an extension, as in app-2024-03-05.1.log.
+	rotation = regexp.MustCompile(`(?:\.(?:\d{1,3}|old)|[._-]\d{4}-?\d\d-?\d\d(?:[T_.-]?\d+)*)+(\.[a-z]+)?$`)
+)
 
-// isRotatedCopy reports whether path names an older generation of one of the paths. Following it
-// would load that log's lines again after each rotation.
-func isRotatedCopy(path string, paths []string) bool {
-	live := filepath.Clean(generation.ReplaceAllString(path, "$1"))
-	return generation.MatchString(path) && slices.ContainsFunc(paths, func(other string) bool { return filepath.Clean(other) == live })
+func withoutCompression(path string) string { return compression.ReplaceAllString(path, "") }
+
+// stem returns the path of the log that a file is named like a rotated copy of, or else its own.
+func stem(path string) string {
+	folder, name := filepath.Split(withoutCompression(path))
+	if live := rotation.ReplaceAllString(name, "$1"); live != "" && live[0] != '.' {
+		return folder + live
+	}
+	return folder + name
 }

@@ -129,3 +129,18 @@ func buildDecimal(b *variant.Builder, n schema.Int128, scale int) {
 		b.Decimal16(raw, byte(scale))
 	}
 }
+
+// CheckDepth refuses valid JSON that nests too deep for a variant, if so many levels are put around it.
+func CheckDepth(text string, depth int) error {
+	for in := (&rawjson.Reader{Rest: text}); in.Peek() != 0; {
+		switch token, _ := in.Next(); token {
+		case "{", "[":
+			if depth++; depth >= maxDepth {
+				return errTooDeep
+			}
+		case "}", "]":
+			depth--
+		}
+	}
+	return nil
+}

@@ -62,6 +62,17 @@ type Field struct {
 	Physical []string
 	// Default is the value in files that lack the field.
 	Default any
+	// Filler says what a column gets in new rows that give it no value.
+	Filler Filler
+}
+
+// Filler is a column's DEFAULT, or its being serial. The zero value gives NULL.
+type Filler struct {
+	// Expression is in PostgreSQL's SQL.
+	Expression string `json:"expression,omitempty"`
+	Serial     bool   `json:"serial,omitempty"`
+	// Always refuses values from clients, which keeps a serial column unique.
+	Always bool `json:"always,omitempty"`
 }
 
 // PhysicalNames returns the names that find the field in data files.

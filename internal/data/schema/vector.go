@@ -145,6 +145,25 @@ func (v *Vector) AppendBytes(value []byte) {
 	appendSpan(v, value)
 }
 
+// AppendString is AppendBytes for a string.
+func (v *Vector) AppendString(value string) {
+	v.addRow(false)
+	appendSpan(v, value)
+}
+
+// AppendInt adds a non-NULL row to a vector that uses Ints.
+func (v *Vector) AppendInt(value int64) {
+	v.addRow(false)
+	v.Ints = append(v.Ints, value)
+}
+
+// AppendVariant adds a non-NULL row to a Variant vector.
+func (v *Vector) AppendVariant(metadata, value []byte) {
+	v.addRow(false)
+	v.Children[0].AppendBytes(metadata)
+	v.Children[1].AppendBytes(value)
+}
+
 // AppendRow copies a row from a vector of the same type.
 func (v *Vector) AppendRow(from *Vector, row int) {
 	if from.Type.Kind == Void || from.IsNull(row) {

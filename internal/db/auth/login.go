@@ -33,13 +33,13 @@ func HasPassword(c *catalog.Catalog) bool {
 	return len(c.Roles.Where(func(role catalog.Role) bool { return role.Verifier != "" })) > 0
 }
 
-// CheckLogin refuses a role that cannot log in.
-func CheckLogin(c *catalog.Catalog, name string) error {
+// CheckLogin refuses a role that cannot log in. One that the server itself acts as need only exist.
+func CheckLogin(c *catalog.Catalog, name string, byServer bool) error {
 	switch role, exists := c.Roles.Get(name); {
 	case !exists:
 		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "role %q does not exist", name).
 			WithHint("The first role is %[1]s: connect with -U %[1]s.", FirstRole)
-	case !role.Login:
+	case !role.Login && !byServer:
 		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "role %q is not permitted to log in", name)
 	}
 	return nil

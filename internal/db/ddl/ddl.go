@@ -6,7 +6,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/names"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
@@ -22,6 +24,10 @@ type Invocation struct {
 	Disconnect func(role string, reason *pgerr.Error)
 	// Verifier also says whether logins need a password.
 	Verifier func(role string) (verifier string, required bool)
+	// CheckDefaults refuses columns whose defaults cannot be computed.
+	CheckDefaults func(...schema.Field) error
+	// Altered is told of a table whose definition has changed.
+	Altered func(*warehouse.Table)
 }
 
 // Find returns the tag of a command and what it does, or nil if it is none of this package's.

@@ -1,7 +1,9 @@
 package ddl
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -33,6 +35,9 @@ func (x *Invocation) CreateTable(c *command.CreateTable, fields []schema.Field) 
 	if err := x.CheckOn(auth.CreateTable, name.Schema, name.Table); err != nil {
 		return nil, err
 	}
+	if err := x.CheckDefaults(fields...); err != nil {
+		return nil, err
+	}
 	definition := delta.Definition{Fields: fields, Properties: c.Properties}
 	if definition.PartitionBy, err = columnNames(name, fields, c.PartitionBy); err != nil {
 		return nil, err
@@ -43,6 +48,7 @@ func (x *Invocation) CreateTable(c *command.CreateTable, fields []schema.Field) 
 	if c.Location != "" {
 		return x.Warehouse.CreateAt(x.Ctx, name, c.Location, definition)
 	}
+	definition.Properties = withUpkeep(c.Properties)
 	table, err := x.Warehouse.Create(x.Ctx, name, definition)
 	if err != nil || x.IsSuperuser() {
 		return table, err
@@ -53,6 +59,18 @@ func (x *Invocation) CreateTable(c *command.CreateTable, fields []schema.Field) 
 		}
 		return nil
 	})
+}
+
+// withUpkeep turns it on, unless the properties speak of it.
+func withUpkeep(given map[string]string) map[string]string {
+	properties := map[string]string{lake.UpkeepProperty: "on"}
+	for key := range given {
+		if strings.EqualFold(key, lake.UpkeepProperty) {
+			return given
+		}
+	}
+	maps.Copy(properties, given)
+	return properties
 }
 
 // columnNames returns the stored names of the columns that a clause lists.
@@ -80,13 +98,34 @@ func (x *Invocation) alterTable(c *command.AlterTable) error {
 	if err != nil {
 		return x.SkipIf(c.IfExists, pgerrcode.UndefinedTable, err)
 	}
-	change := lake.Alteration{Set: c.Set, Unset: c.Unset, IfSet: c.IfSet}
-	if c.ClusterBy != nil {
-		if change.ClusterBy, err = columnNames(table.Name, snapshot.Fields, c.ClusterBy); err != nil {
-			return err
-		}
+	change, err := x.alteration(c, table.Name, snapshot.Fields)
+	if err != nil {
+		return err
 	}
+	defer x.Altered(table)
 	return writable.Alter(x.Ctx, change)
+}
+
+func (x *Invocation) alteration(c *command.AlterTable, table warehouse.Name, fields []schema.Field) (change lake.Alteration, err error) {
+	change = lake.Alteration{Set: c.Set, Unset: c.Unset, IfSet: c.IfSet, Add: c.Add, IfAbsent: c.IfAbsent}
+	switch {
+	case c.ClusterBy != nil:
+		change.ClusterBy, err = columnNames(table, fields, c.ClusterBy)
+	case c.Add != nil:
+		if err := command.CheckColumns(slices.Concat(fields, c.Add)); err != nil {
+			return change, err
+		}
+		err = x.CheckDefaults(c.Add...)
+	case c.Column != nil:
+		places, err := names.FindColumns(table.Table, fields, []sqlrewrite.Identifier{*c.Column})
+		if err != nil {
+			return change, err
+		}
+		change.Refill = new(fields[places[0]])
+		change.Refill.Filler = schema.Filler{Expression: c.Default}
+		return change, x.CheckDefaults(*change.Refill)
+	}
+	return change, err
 }
 
 // dropTables drops none unless all exist and may be dropped. The registered ones go first, since one

@@ -92,7 +92,7 @@ var definitionList = []definition{
 	{name: "standard_conforming_strings", initial: "on", check: only("on"), reported: true},
 	{name: "statement_timeout", initial: "0", check: timeout, unit: "ms", description: "Cancels a statement that runs longer."},
 	{name: "synchronize_seqscans", initial: "on", check: boolean, description: noEffect},
-	{name: "synchronous_commit", initial: "on", check: anyText, description: noEffect},
+	{name: "synchronous_commit", initial: "on", check: commitLevel, description: "With off, added rows join the next shared commit."},
 	{name: "TimeZone", initial: "UTC", check: timeZone, reported: true, description: "The zone in which times are read and shown."},
 	{name: "transaction_deferrable", follows: "default_transaction_deferrable", check: boolean, description: noEffect},
 	{name: "transaction_isolation", follows: "default_transaction_isolation", check: isolationLevel},
@@ -157,6 +157,14 @@ func boolean(_ *Holder, value string) (string, error) {
 		return "", errors.New("on or off")
 	}
 	return onOrOff(on.(bool)), nil
+}
+
+// commitLevel takes the levels of replication, or any other word, for on.
+func commitLevel(s *Holder, value string) (string, error) {
+	if spelled, err := boolean(s, value); err == nil {
+		return spelled, nil
+	}
+	return value, nil
 }
 
 func clientEncoding(_ *Holder, value string) (string, error) {

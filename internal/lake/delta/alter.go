@@ -21,6 +21,8 @@ type redefinition struct {
 	metadata   *deltalog.Metadata
 	operation  string
 	parameters map[string]string
+	// needsNoRows says that it is right only for an empty table.
+	needsNoRows bool
 }
 
 // Alter implements lake.Writable. It leaves the protocol as it is, so it locks no other engine out.
@@ -33,6 +35,10 @@ func (t *Table) Alter(ctx context.Context, change lake.Alteration) error {
 	defer x.Abort(ctx)
 	l := x.base.layout
 	switch {
+	case change.Add != nil:
+		x.redefines, err = l.withColumns(change.Add, change.IfAbsent, len(x.base.entries) > 0)
+	case change.Refill != nil:
+		x.redefines, err = l.withDefault(change.Refill.Name, change.Refill.Filler.Expression)
 	case len(change.ClusterBy) > 0:
 		x.redefines, err = l.withProperties(map[string]string{clusterByProperty: joinNames(change.ClusterBy)})
 	case change.ClusterBy != nil:
@@ -61,7 +67,7 @@ func (l *layout) withProperties(given map[string]string) (*redefinition, error) 
 	}
 	for feature := range needed {
 		if !l.supports(feature) {
-			return nil, unsupported("the table's protocol lacks the Delta feature %s, and ALTER TABLE does not add one", feature)
+			return nil, errLacksFeature(feature)
 		}
 	}
 	maps.Copy(metadata.Configuration, stored)
@@ -69,8 +75,11 @@ func (l *layout) withProperties(given map[string]string) (*redefinition, error) 
 	if _, clusters := stored[clusterByProperty]; clusters && err == nil {
 		_, err = next.clusterColumns()
 	}
+	if err == nil && next.retentionRule() != l.retentionRule() {
+		_, err = next.retention()
+	}
 	text, _ := json.Marshal(stored) // it has nothing that can fail
-	return &redefinition{metadata, "SET TBLPROPERTIES", map[string]string{"properties": string(text)}}, err
+	return &redefinition{metadata: metadata, operation: "SET TBLPROPERTIES", parameters: map[string]string{"properties": string(text)}}, err
 }
 
 func (l *layout) withoutProperties(keys []string, ifSet bool) (*redefinition, error) {
@@ -83,7 +92,8 @@ func (l *layout) withoutProperties(keys []string, ifSet bool) (*redefinition, er
 		}
 	}
 	text, _ := json.Marshal(keys) // it has nothing that can fail
-	return &redefinition{metadata, "UNSET TBLPROPERTIES", map[string]string{"properties": string(text), "ifExists": strconv.FormatBool(ifSet)}}, nil
+	return &redefinition{metadata: metadata, operation: "UNSET TBLPROPERTIES",
+		parameters: map[string]string{"properties": string(text), "ifExists": strconv.FormatBool(ifSet)}}, nil
 }
 
 // removeProperty takes out a property, a known one in any spelling. It refuses those that cannot change
@@ -94,7 +104,8 @@ func removeProperty(metadata *deltalog.Metadata, key string) (wasSet bool, _ err
 		return false, unsupported("ALTER TABLE cannot change the property %q", key).
 			WithHint("Give it in CREATE TABLE, or make the change with another engine.")
 	}
-	ignoresCase, before := known || strings.EqualFold(key, clusterByProperty), len(metadata.Configuration)
+	_, isOwn := findOwnProperty(key)
+	ignoresCase, before := known || isOwn, len(metadata.Configuration)
 	maps.DeleteFunc(metadata.Configuration, func(stored, _ string) bool {
 		return stored == key || ignoresCase && strings.EqualFold(stored, key)
 	})

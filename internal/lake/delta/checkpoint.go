@@ -11,11 +11,12 @@ import (
 )
 
 // checkpointInterval is Spark's default for a small table. A checkpoint costs time in proportion
-// to the table, so a large one gets delta-rs's.
+// to the files and tombstones, so with many it is delta-rs's, or longer still.
 func (v *view) checkpointInterval() int64 {
-	const large = 1000
 	interval := 10
-	if len(v.entries) >= large {
+	if tombstones := v.fileActions - len(v.entries); tombstones >= 20_000 {
+		interval = 500
+	} else if v.fileActions >= 1000 {
 		interval = 100
 	}
 	return int64(cmp.Or(max(v.layout.integer(checkpointIntervalProperty, 0), 0), interval))

@@ -76,9 +76,7 @@ func (l *layout) optimalOrder() (rowOrder, error) {
 	if err != nil { // another engine has set the property, or changed the columns
 		return rowOrder{}, pgerr.From(err).WithHint("Use ALTER TABLE with CLUSTER BY (columns) or CLUSTER BY NONE.")
 	}
-	order := rowOrder{time: slices.IndexFunc(pick(l.fields, l.storedColumns), func(f schema.Field) bool {
-		return f.Type.Kind == schema.Timestamp || f.Type.Kind == schema.TimestampNTZ
-	})}
+	order := rowOrder{time: slices.IndexFunc(pick(l.fields, l.storedColumns), isTimestamp)}
 	var names []string
 	for _, column := range columns {
 		if key := slices.Index(l.storedColumns, column); key >= 0 { // a partition column has one value in a file

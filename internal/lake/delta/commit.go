@@ -70,7 +70,9 @@ func (p *proposal) isBlindAppend() bool {
 }
 
 // isShareable reports whether the proposal is right at any place among other appends.
-func (p *proposal) isShareable() bool { return p.isBlindAppend() && p.Check == nil }
+func (p *proposal) isShareable() bool {
+	return p.isBlindAppend() && p.Check == nil && p.Counters == nil
+}
 
 func (x *txn) Commit(ctx context.Context, options lake.CommitOptions) error {
 	defer x.Abort(ctx)
@@ -78,7 +80,7 @@ func (x *txn) Commit(ctx context.Context, options lake.CommitOptions) error {
 		return err
 	}
 	adds, removes := without(x.added, x.dropped), without(x.dropped, x.added)
-	if len(adds)+len(removes) == 0 && x.redefines == nil {
+	if len(adds)+len(removes) == 0 && x.redefines == nil && len(options.Counters) == 0 {
 		return nil
 	}
 	// Until it is certain that they are not committed, the files must outlive the Abort.
@@ -137,7 +139,7 @@ func (t *Table) lead(ctx context.Context, p *proposal) (version int64, err error
 	var next nextCommit
 	err = t.follow(ctx, func(now *view, state *deltalog.State) error {
 		next = nextCommit{version: state.Version + 1, layout: now.layout, rowIDs: state.Domain(rowTrackingDomain)}
-		return cmp.Or(p.checkDefinition(now.layout), p.checkRemoves(state))
+		return cmp.Or(p.checkDefinition(now.layout), p.checkFiles(state), p.checkCounters(state))
 	})
 	if err == nil && p.Check != nil {
 		err = p.Check(ctx)
@@ -163,7 +165,8 @@ func (p *proposal) checkDefinition(now *layout) error {
 	case now.metadata.ID != then.metadata.ID:
 		return conflict("the table was replaced")
 	case !sameMetadata(now.metadata, then.metadata),
-		p.redefines != nil && !reflect.DeepEqual(now.metadata.Complete(), then.metadata.Complete()): // it would undo any change
+		// A new definition would undo any change, and a chore may no longer be wanted.
+		(p.redefines != nil || p.chore != nil) && !reflect.DeepEqual(now.metadata.Complete(), then.metadata.Complete()):
 		return conflict("the table's schema or properties changed")
 	case !sameProtocol(now.protocol, then.protocol):
 		return conflict("the table's protocol changed")
@@ -171,7 +174,10 @@ func (p *proposal) checkDefinition(now *layout) error {
 	return nil
 }
 
-func (p *proposal) checkRemoves(state *deltalog.State) error {
+func (p *proposal) checkFiles(state *deltalog.State) error {
+	if p.redefines != nil && p.redefines.needsNoRows && len(state.Files()) > 0 {
+		return conflict("rows were added")
+	}
 	for _, f := range p.removes {
 		if !state.IsLive(f.entry) {
 			return conflict("another writer removed or changed %s", f.entry.Location)
@@ -219,11 +225,16 @@ func (n nextCommit) actions(group []*proposal) ([]deltalog.Action, error) {
 		info.Operation = "OPTIMIZE"
 	case len(removes) > 0:
 		info.Operation = "DELETE"
+	case len(adds) == 0:
+		info.Operation = "SET TRANSACTION"
 	default:
 		info.Operation, info.OperationParameters = "WRITE", map[string]string{"mode": "Append"}
 	}
-	actions := []deltalog.Action{l.describe(info, n.previousTime)}
+	if x.chore != nil {
+		info.OperationParameters = map[string]string{"auto": "true"}
+	}
 	now := time.Now().UnixMilli()
+	actions := append([]deltalog.Action{l.describe(info, n.previousTime)}, x.counterActions()...)
 	for _, f := range removes {
 		actions = append(actions, deltalog.Action{Remove: f.entry.Removal(now, !x.rearranges)})
 	}

@@ -84,7 +84,7 @@ func (d Definition) layout() (*layout, error) {
 		return nil, err
 	}
 	if w.mapped {
-		properties["delta.columnMapping.maxColumnId"] = strconv.Itoa(int(w.lastID))
+		properties[maxColumnIDProperty] = strconv.Itoa(int(w.lastID))
 	}
 	if needed[rowTracking] {
 		properties[rowIDColumnProperty] = "_row-id-col-" + uuid.NewString()
@@ -98,6 +98,9 @@ func (d Definition) layout() (*layout, error) {
 	})
 	if err == nil {
 		_, err = l.clusterColumns()
+	}
+	if err == nil {
+		_, err = l.retention()
 	}
 	return l, err
 }
@@ -168,7 +171,7 @@ func (w *schemaWriter) structType(fields []schema.Field, depth int) (*typeJSON, 
 			return nil, invalidDefinition("a column needs a name")
 		}
 		seen[folded] = true
-		f := fieldJSON{Name: field.Name, Nullable: new(!field.NotNull)}
+		f := fieldJSON{Name: field.Name, Nullable: new(!field.NotNull), Metadata: fieldMetadata{Filler: field.Filler}}
 		if w.mapped {
 			w.lastID++
 			f.Metadata.ID, f.Metadata.PhysicalName = w.lastID, "col-"+uuid.NewString()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
@@ -74,8 +75,11 @@ var propertyRules = map[string]propertyRule{
 func checkProperties(given map[string]string) (stored map[string]string, needed map[string]bool, err error) {
 	stored, needed = map[string]string{}, map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if strings.EqualFold(key, clusterByProperty) {
-			stored[clusterByProperty] = given[key] // clusterColumns checks it against the schema
+		if name, isOwn := findOwnProperty(key); isOwn {
+			stored[name] = given[key] // the others are checked against the schema
+			if _, valid := parseSwitch(given[key]); name == lake.UpkeepProperty && !valid {
+				return nil, nil, pgerr.New(pgerrcode.InvalidParameterValue, "the table property %s must be on or off, not %q", name, given[key])
+			}
 			continue
 		} else if !isDeltaProperty(key) {
 			stored[key] = given[key]
@@ -97,6 +101,15 @@ func checkProperties(given map[string]string) (stored map[string]string, needed 
 		}
 	}
 	return stored, needed, nil
+}
+
+func findOwnProperty(key string) (name string, ok bool) {
+	for _, name := range []string{clusterByProperty, lake.UpkeepProperty, retentionProperty, retentionColumnProperty} {
+		if strings.EqualFold(name, key) {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 // featurePrefix starts a property that puts a feature into the protocol without turning it on.

@@ -13,8 +13,8 @@ import (
 // Delete drops a file that loses all its rows unread, and writes any other anew.
 func (x *txn) Delete(ctx context.Context, rows map[*lake.File]*roaring64.Bitmap) error {
 	return x.step(func() error {
-		if x.base.layout.enabled(appendOnly, appendOnlyProperty) {
-			return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, "rows cannot be deleted, because %s is set", appendOnlyProperty)
+		if err := x.base.layout.checkDeletable(); err != nil {
+			return err
 		}
 		var files []liveFile
 		var doomed []*roaring64.Bitmap
@@ -40,6 +40,13 @@ func (x *txn) Delete(ctx context.Context, rows map[*lake.File]*roaring64.Bitmap)
 		}
 		return x.uploads.await(ctx)
 	})
+}
+
+func (l *layout) checkDeletable() error {
+	if l.enabled(appendOnly, appendOnlyProperty) {
+		return pgerr.New(pgerrcode.ObjectNotInPrerequisiteState, "rows cannot be deleted, because %s is set", appendOnlyProperty)
+	}
+	return nil
 }
 
 func (x *txn) deleteFrom(ctx context.Context, s source) error {

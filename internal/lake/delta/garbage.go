@@ -27,6 +27,8 @@ type sweep struct {
 	cutoff time.Time
 	// retention is the one that the cutoff comes from.
 	retention time.Duration
+	// unmentionedAge is how old a file must be besides, if the log does not mention it.
+	unmentionedAge time.Duration
 
 	// listed has the locations of all files that were seen, and doomed those not yet spared.
 	listed map[string]bool
@@ -68,7 +70,7 @@ func (s *sweep) garbage(ctx context.Context) (locations []string, err error) {
 	}
 	isShared := s.around.Shared || s.hasForeignFiles
 	s.spare(func(f listedFile) bool {
-		return !f.modified.Before(s.cutoff) || s.isUnmentioned(f) && isShared && !s.isOurs(f)
+		return !f.modified.Before(s.cutoff) || s.isUnmentioned(f) && (isShared && !s.isOurs(f) || time.Since(f.modified) < s.unmentionedAge)
 	})
 	if err := s.lookBehindCheckpoints(ctx); err != nil {
 		return nil, err

@@ -60,3 +60,31 @@ const (
 	// maxCommitPause is the longest random wait after losing one.
 	maxCommitPause = 100 * time.Millisecond
 )
+
+// The limits of chores and counters.
+const (
+	// mergeGrowth trades rewrites of a row against files left: with 12, two rewrites take batches of 1 MB to a
+	// full file, and a million commits leave about 30. A partition that has had no new file for settledAge
+	// merges by settledGrowth.
+	mergeGrowth, settledGrowth, settledAge = 12, 3, 24 * time.Hour
+	// A merge of cheapMergeBytes or more waits until a file of it is mergeDelay old, or there are maxWaitingFiles.
+	cheapMergeBytes, mergeDelay, maxWaitingFiles = 4 << 20, 20 * time.Second, 256
+	// usualRowBytes weighs a file that has no statistics.
+	usualRowBytes = 40
+	// One commit of a chore writes about choreFiles full files, from at most maxChoreSources others.
+	choreFiles, maxChoreSources = 2, 4096
+	// leaseTime outlasts the pause between two looks of a server at a table.
+	leaseTime, maxLease = 40 * time.Second, 10 * time.Minute
+	// slowestRewrite is in bytes a second, for a server that is busy with queries.
+	slowestRewrite = 2 << 20
+	// gatePollInterval is how often a chore looks whether clients' transactions have ended.
+	gatePollInterval = 10 * time.Millisecond
+	// tombstoneGrace keeps a tombstone until a Sweep has met it. Without, its file would wait for a week.
+	tombstoneGrace = time.Hour
+	// A file is rewritten for retention once a row is overdue by this share of it, or by maxRetentionSlack.
+	retentionSlack, maxRetentionSlack = 10, 24 * time.Hour
+	// maxRetentionYears is within what a Duration holds.
+	maxRetentionYears = 200
+	// A restart skips what is left of a block of serial numbers, and each block costs a commit.
+	minSerialBlock, maxSerialBlock = 1 << 10, 1 << 16
+)

@@ -33,9 +33,13 @@ func (t *Table) Optimize(ctx context.Context) (lake.OptimizeResult, error) {
 	if err != nil {
 		return lake.OptimizeResult{}, err
 	}
-	skipped, err := x.mergeAll(ctx, x.planMerges(order), order)
+	left, err := x.mergeAll(ctx, x.planMerges(order), order)
 	if err != nil {
 		return lake.OptimizeResult{}, err
+	}
+	var skipped []error
+	for _, skip := range left {
+		skipped = append(skipped, skip.error)
 	}
 	if len(skipped) > 0 {
 		slog.Warn("OPTIMIZE skipped files that it cannot rewrite exactly", "table", t.root, "files", len(skipped), "first", skipped[0])
@@ -58,11 +62,10 @@ func totalSize(files []liveFile) (size int64) {
 // planMerges returns the files to merge, partition by partition, each in the order in which to copy them.
 func (x *txn) planMerges(order rowOrder) (merges [][]liveFile) {
 	l := x.base.layout
-	chosen, staying, smallBytes := map[string][]liveFile{}, map[string][]liveFile{}, l.fileSize()/2
+	chosen, staying := map[string][]liveFile{}, map[string][]liveFile{}
 	for _, f := range x.liveFiles() {
 		key := l.partitionKey(f.entry.PartitionValues)
-		// A file with a ClusteringProvider is in an order of that engine's own.
-		if (f.entry.Size < smallBytes || f.needsRewrite(order)) && f.entry.ClusteringProvider == "" {
+		if l.isMergeable(f, order) {
 			chosen[key] = append(chosen[key], f)
 		} else {
 			staying[key] = append(staying[key], f)
@@ -80,6 +83,13 @@ func (x *txn) planMerges(order rowOrder) (merges [][]liveFile) {
 		}
 	}
 	return slices.DeleteFunc(merges, func(files []liveFile) bool { return !isWorthMerging(files, order) })
+}
+
+func (l *layout) isSmall(f liveFile) bool { return f.entry.Size < l.fileSize()/2 }
+
+// isMergeable leaves out a file with a ClusteringProvider, which is in an order of that engine's own.
+func (l *layout) isMergeable(f liveFile, order rowOrder) bool {
+	return (l.isSmall(f) || f.needsRewrite(order)) && f.entry.ClusteringProvider == ""
 }
 
 // needsRewrite reports whether a file gains by one even if it is alone.
@@ -100,8 +110,14 @@ func inOrderOfTime(files []liveFile, column int) []liveFile {
 	return pick(files, places)
 }
 
+// skippedFile says why a file was left out of a merge.
+type skippedFile struct {
+	file *lake.File
+	error
+}
+
 // mergeAll fetches files ahead across partitions, since each may have only a few. It says why files were skipped.
-func (x *txn) mergeAll(ctx context.Context, merges [][]liveFile, order rowOrder) (skipped []error, _ error) {
+func (x *txn) mergeAll(ctx context.Context, merges [][]liveFile, order rowOrder) (skipped []skippedFile, _ error) {
 	next, stop := iter.Pull2(x.sources(ctx, slices.Concat(merges...), nil))
 	defer stop()
 	for _, files := range merges {
@@ -142,7 +158,7 @@ func (x *txn) mergeAll(ctx context.Context, merges [][]liveFile, order rowOrder)
 
 // mergeCopyable merges those files of a partition whose values all survive it, and says why the
 // others were skipped. Such files are rare, so they are looked for only after a merge has met one.
-func (x *txn) mergeCopyable(ctx context.Context, files []liveFile, order rowOrder) (skipped []error, _ error) {
+func (x *txn) mergeCopyable(ctx context.Context, files []liveFile, order rowOrder) (skipped []skippedFile, _ error) {
 	if err := x.base.layout.checkStorable(); err != nil {
 		return nil, err
 	}
@@ -155,7 +171,7 @@ func (x *txn) mergeCopyable(ctx context.Context, files []liveFile, order rowOrde
 		case err == nil:
 			copyable = append(copyable, s.liveFile)
 		case isUncopyable(err):
-			skipped = append(skipped, err)
+			skipped = append(skipped, skippedFile{s.file, err})
 		default:
 			return nil, err
 		}

@@ -66,12 +66,7 @@ func (w *partitionWriter) distribute(batch, stored *schema.Batch) (map[*partitio
 	values := make([]any, len(l.partitionColumns))
 	var p *partitionRows
 	for row := range batch.Len {
-		for i, column := range l.partitionColumns {
-			if value := batch.Columns[column].Value(row); value != values[i] {
-				values[i], p = value, nil
-			}
-		}
-		if p == nil {
+		if l.readPartition(batch, row, values) || p == nil {
 			texts, err := l.formatPartition(values)
 			if err != nil {
 				return nil, err

@@ -19,7 +19,10 @@ func (x *txn) rewrite(ctx context.Context, files []liveFile, sources iter.Seq2[s
 	}
 	out := &fileWriter{txn: x, partition: files[0].entry.PartitionValues, fields: l.copiedFields(l.physical), mark: order.mark}
 	defer out.abort()
-	to := &sorter{rowOrder: order, emit: func(batch *schema.Batch) error { return out.write(ctx, batch) }}
+	to := &sorter{rowOrder: order, emit: func(batch *schema.Batch) error {
+		x.rest()
+		return out.write(ctx, batch)
+	}}
 	if len(order.keys) > 0 {
 		to.endStretch = func() error { return out.endStretch(ctx) }
 	}

@@ -37,6 +37,9 @@ type Table struct {
 	// uncommitted has the locations of open transactions' files, which Vacuum must spare.
 	uncommitted sync.Map
 	neighbours  func() Neighbours
+
+	serials serials
+	upkeep  upkeepState
 }
 
 // view is one version of the table. It never changes.
@@ -48,6 +51,9 @@ type view struct {
 	snapshot *lake.Snapshot
 	// entries has the log's record of each of the snapshot's files.
 	entries []*deltalog.Entry
+	// fileActions counts those and the tombstones.
+	fileActions int
+	lease       lease
 }
 
 // Open returns the table in a folder. It does no I/O.
@@ -57,6 +63,8 @@ func Open(s store.FS, footers *parquet.Cache, location string) *Table {
 		store: s, footers: footers, root: root, log: deltalog.New(s, footers, root),
 		following: semaphore.NewWeighted(1), commits: newCommitQueue(),
 		neighbours: func() Neighbours { return Neighbours{} },
+		serials:    serials{turn: semaphore.NewWeighted(1), blocks: map[serialKey]serialBlock{}},
+		upkeep:     upkeepState{gate: semaphore.NewWeighted(wholeGate)},
 	}
 }
 
@@ -138,7 +146,11 @@ func (t *Table) catchUp(ctx context.Context, seen deltalog.Outlook, use func(*vi
 	if now := time.Now(); now.Sub(t.expiredAt) > tombstoneSweepInterval {
 		t.expiredAt = now
 		if retention, err := v.layout.duration(fileRetentionProperty, defaultFileRetention); err == nil {
-			t.state.ExpireTombstones(now.Add(-retention))
+			cutoff := now.Add(-retention)
+			if v.layout.wantsUpkeep() {
+				cutoff = cutoff.Add(-tombstoneGrace)
+			}
+			t.state.ExpireTombstones(cutoff)
 		}
 	}
 	return use(v, t.state)
@@ -146,7 +158,7 @@ func (t *Table) catchUp(ctx context.Context, seen deltalog.Outlook, use func(*vi
 
 // viewOf presents a state, with all that it can share with the previous view, which may be nil.
 func (t *Table) viewOf(state *deltalog.State, mark *deltalog.Mark, previous *view) *view {
-	v := &view{mark: mark, entries: state.Files()}
+	v := &view{mark: mark, entries: state.Files(), fileActions: state.FileActions(), lease: lease(state.AppVersion(ownPrefix + leaseCounter))}
 	if previous != nil && previous.refusal == nil && previous.layout.protocol == state.Protocol && previous.layout.metadata == state.Metadata {
 		v.layout = previous.layout
 	} else {
@@ -158,7 +170,7 @@ func (t *Table) viewOf(state *deltalog.State, mark *deltalog.Mark, previous *vie
 	}
 	v.snapshot = &lake.Snapshot{
 		TableID: state.Metadata.ID, Location: t.root, Version: state.Version,
-		Fields: v.layout.fields, Files: make([]*lake.File, len(v.entries)), Store: t.store,
+		Fields: v.layout.fields, Files: make([]*lake.File, len(v.entries)), PartitionBy: v.layout.partitionColumns, Store: t.store,
 	}
 	// Files keep their order and new ones come last, so one pass finds those that stay.
 	partitions := partitionCache{}

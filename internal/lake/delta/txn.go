@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,6 +22,10 @@ type txn struct {
 	rearranges bool
 	// redefines is set if the table's definition changes, and then nothing else does.
 	redefines *redefinition
+	// chore is set if no client asked for the transaction.
+	chore *lake.Chore
+	// holdsGate says that it keeps chores from committing.
+	holdsGate bool
 
 	// added and dropped only grow, so a savepoint is their lengths. An added file may be dropped.
 	added   []liveFile
@@ -40,26 +45,42 @@ type liveFile struct {
 // Begin implements lake.Writable. It refuses a table whose writers must honour a feature that
 // pgsearch does not know.
 func (t *Table) Begin(ctx context.Context) (lake.Writer, error) {
-	base, err := t.newest(ctx)
+	x := &txn{table: t}
+	err := x.holdGate(ctx)
+	if err == nil {
+		x.base, err = t.writable(ctx)
+	}
 	if err != nil {
+		x.releaseGate()
 		return nil, err
 	}
-	return t.beginOn(base)
+	return x, nil
 }
 
 // BeginOnLastSeen implements lake.Writable.
 func (t *Table) BeginOnLastSeen(ctx context.Context) (lake.Writer, error) {
-	if base := t.current.Load(); base != nil && base.refusal == nil {
-		return t.beginOn(base)
-	}
-	return t.Begin(ctx)
-}
-
-func (t *Table) beginOn(base *view) (lake.Writer, error) {
-	if err := base.layout.checkWritable(); err != nil {
+	base, err := t.lastSeen(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return &txn{table: t, base: base}, nil
+}
+
+// writable returns the newest view, if pgsearch may change the table.
+func (t *Table) writable(ctx context.Context) (*view, error) {
+	v, err := t.newest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return v, v.layout.checkWritable()
+}
+
+// lastSeen is writable without a look for commits, if that can be avoided.
+func (t *Table) lastSeen(ctx context.Context) (*view, error) {
+	if v := t.current.Load(); v != nil && v.refusal == nil {
+		return v, v.layout.checkWritable()
+	}
+	return t.writable(ctx)
 }
 
 func (x *txn) Base() *lake.Snapshot { return x.base.snapshot }
@@ -90,17 +111,28 @@ func (x *txn) Append(ctx context.Context, batch *schema.Batch) error {
 	})
 }
 
+func (x *txn) CheckRows(batch *schema.Batch) error {
+	l := x.base.layout
+	return cmp.Or(l.checkAppendable(), l.checkRows(batch), l.checkPartitions(batch))
+}
+
 func (x *txn) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
+	if err := x.holdGate(ctx); err != nil { // a DELETE may follow
+		return nil, err
+	}
 	if here, err := x.Savepoint(ctx); err != nil {
 		return nil, err
 	} else if here == (lake.Savepoint{}) {
 		return x.base.snapshot, nil
 	}
-	var files []*lake.File
-	for _, live := range x.liveFiles() {
-		files = append(files, live.file)
+	return x.base.snapshot.WithFiles(filesOf(x.liveFiles())), nil
+}
+
+func filesOf(live []liveFile) (files []*lake.File) {
+	for _, f := range live {
+		files = append(files, f.file)
 	}
-	return x.base.snapshot.WithFiles(files), nil
+	return files
 }
 
 func (x *txn) liveFiles() []liveFile {
@@ -166,4 +198,5 @@ func (x *txn) RollbackTo(ctx context.Context, to lake.Savepoint) {
 func (x *txn) Abort(ctx context.Context) {
 	x.RollbackTo(ctx, lake.Savepoint{})
 	x.failed = true
+	x.releaseGate()
 }

@@ -50,6 +50,9 @@ type fieldMetadata struct {
 	Generated     any `json:"delta.generationExpression,omitempty"`
 	IdentityStart any `json:"delta.identity.start,omitempty"`
 	Default       any `json:"CURRENT_DEFAULT,omitempty"`
+
+	// Filler binds no other writer, so unlike Delta's defaults and identities it locks none out.
+	Filler schema.Filler `json:"pgsearch.default,omitzero"`
 }
 
 func (t *typeJSON) UnmarshalJSON(data []byte) error {
@@ -155,6 +158,7 @@ func (r *schemaReader) field(f fieldJSON, depth int) (schema.Field, error) {
 		}
 	}
 	r.noteRules(f, depth)
+	field.Filler = f.Metadata.Filler
 	switch m := f.Metadata; {
 	case r.mapping == noMapping:
 	case m.PhysicalName == "" || r.mapping == mappingByID && m.ID == 0:

@@ -1,7 +1,9 @@
 package delta
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -17,26 +19,57 @@ func (t *Table) Vacuum(ctx context.Context, options lake.VacuumOptions) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	own, err := v.layout.duration(fileRetentionProperty, defaultFileRetention)
+	s, err := t.newSweep(v.layout, options)
 	if err != nil {
 		return nil, err
 	}
-	retention, err := chooseRetention(options, own)
-	if err != nil {
-		return nil, err
-	}
-	s := sweep{Table: t, layout: v.layout, around: t.neighbours(), cutoff: time.Now().Add(-retention), retention: retention}
 	found, err := s.garbage(ctx)
 	if err != nil || options.DryRun {
 		return found, err
 	}
-	if err := store.RemoveAll(ctx, t.store, found); err != nil {
+	return found, s.remove(ctx, found, options)
+}
+
+// Sweep implements lake.Kept.
+func (t *Table) Sweep(ctx context.Context, chore lake.Chore) (lake.ChoreResult, error) {
+	x, err := t.beginChore(ctx, chore)
+	if err != nil || !x.base.layout.wantsUpkeep() {
+		return lake.ChoreResult{}, err
+	}
+	s, err := t.newSweep(x.base.layout, lake.VacuumOptions{})
+	if err != nil {
+		return lake.ChoreResult{}, err
+	}
+	// Another process may have been writing them for longer than the table's retention.
+	s.unmentionedAge = defaultFileRetention
+	found, err := s.garbage(ctx)
+	if err == nil && len(found) > 0 {
+		err = x.claim(ctx, 0)
+	}
+	if err != nil {
+		return lake.ChoreResult{}, err
+	}
+	if now, err := t.newest(ctx); err != nil || !maps.Equal(now.layout.metadata.Configuration, s.layout.metadata.Configuration) {
+		return lake.ChoreResult{}, cmp.Or(err, lake.ErrGaveWay)
+	}
+	return lake.ChoreResult{FilesRemoved: len(found)}, s.remove(ctx, found, lake.VacuumOptions{})
+}
+
+func (t *Table) newSweep(l *layout, options lake.VacuumOptions) (*sweep, error) {
+	own, err := l.duration(fileRetentionProperty, defaultFileRetention)
+	if err != nil {
 		return nil, err
 	}
-	if s.hasForeignFiles { // only the first commit tells that they are not the table's
-		return found, nil
+	retention, err := chooseRetention(options, own)
+	return &sweep{Table: t, layout: l, around: t.neighbours(), cutoff: time.Now().Add(-retention), retention: retention}, err
+}
+
+func (s *sweep) remove(ctx context.Context, found []string, options lake.VacuumOptions) error {
+	// Only the first commit tells that foreign files are not the table's.
+	if err := store.RemoveAll(ctx, s.store, found); err != nil || s.hasForeignFiles {
+		return err
 	}
-	return found, t.cleanLog(ctx, v.layout, options)
+	return s.cleanLog(ctx, s.layout, options)
 }
 
 func chooseRetention(o lake.VacuumOptions, own time.Duration) (time.Duration, error) {

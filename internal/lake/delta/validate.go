@@ -28,6 +28,29 @@ func (l *layout) checkRows(batch *schema.Batch) error {
 	return nil
 }
 
+// checkPartitions refuses values that cannot name a partition.
+func (l *layout) checkPartitions(batch *schema.Batch) error {
+	values := make([]any, len(l.partitionColumns))
+	for row := 0; row < batch.Len && len(values) > 0; row++ {
+		if l.readPartition(batch, row, values) {
+			if _, err := l.formatPartition(values); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readPartition puts a row's partition values in place of those of the row before, and reports whether they differ.
+func (l *layout) readPartition(batch *schema.Batch, row int, values []any) (differ bool) {
+	for i, column := range l.partitionColumns {
+		if value := batch.Columns[column].Value(row); value != values[i] {
+			values[i], differ = value, true
+		}
+	}
+	return differ
+}
+
 func checkValue(column string, field *schema.Field, v *schema.Vector, row int) error {
 	if v.IsNull(row) {
 		switch {

@@ -36,7 +36,7 @@ var typeNames = map[string]schema.Kind{
 var DefaultDecimal = schema.Type{Kind: schema.Decimal, Precision: schema.MaxPrecision, Scale: 18}
 
 // typesThatDeltaLacks are PostgreSQL's types that no Delta column can have.
-var typesThatDeltaLacks = []string{"uuid", "time", "timetz", "interval", "inet", "cidr", "serial", "bigserial", "money", "xml"}
+var typesThatDeltaLacks = []string{"uuid", "time", "timetz", "interval", "inet", "cidr", "money", "xml"}
 
 func (r *reader) columnType(depth int) schema.Type {
 	if depth > maxTypeDepth {

@@ -48,6 +48,9 @@ type (
 		Table   Reference
 		Columns []sqlrewrite.Identifier
 		Query   *sqlrewrite.Query
+		// Defaulted has the places among Columns at which some row of VALUES says DEFAULT. For each, Query
+		// starts with a further column that is true in those rows.
+		Defaulted []int
 	}
 	// Delete is DELETE or TRUNCATE. Rows selects the file and position of each row to delete.
 	Delete struct {
@@ -82,15 +85,21 @@ type (
 		ClusterBy   []sqlrewrite.Identifier
 		Properties  map[string]string
 	}
-	// AlterTable is ALTER TABLE, with one of ClusterBy, Set and Unset. For CLUSTER BY NONE, ClusterBy is
-	// empty but not nil. IfSet is the IF EXISTS of UNSET TBLPROPERTIES.
+	// AlterTable is ALTER TABLE, with one of ClusterBy, Set, Unset, Add and Column. For CLUSTER BY NONE, ClusterBy is
+	// empty but not nil. IfSet is the IF EXISTS of UNSET TBLPROPERTIES, and IfAbsent the IF NOT EXISTS of ADD COLUMN.
 	AlterTable struct {
-		Table           Reference
-		IfExists, IfSet bool
-		ClusterBy       []sqlrewrite.Identifier
-		Set             map[string]string
-		Unset           []string
+		Table                     Reference
+		IfExists, IfSet, IfAbsent bool
+		ClusterBy                 []sqlrewrite.Identifier
+		Set                       map[string]string
+		Unset                     []string
+		Add                       []schema.Field
+		// Column is to get Default, or to lose its own if that is empty.
+		Column  *sqlrewrite.Identifier
+		Default string
 	}
+	// ShowPositions is SHOW POSITIONS.
+	ShowPositions struct{ Table Reference }
 	// DropTable is DROP TABLE.
 	DropTable struct {
 		Tables   []Reference

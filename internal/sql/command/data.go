@@ -32,7 +32,8 @@ func (s source) insert(statement *pg.InsertStmt) (any, error) {
 	case statement.ReturningList != nil:
 		return nil, unsupported("RETURNING")
 	case statement.SelectStmt == nil:
-		return nil, unsupported("DEFAULT VALUES")
+		row := pg.MakeListNode([]*pg.Node{{Node: &pg.Node_SetToDefault{SetToDefault: &pg.SetToDefault{Location: nowhere}}}})
+		statement.SelectStmt = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{ValuesLists: []*pg.Node{row}}}}
 	}
 	if rows := statement.SelectStmt.GetSelectStmt(); statement.WithClause != nil {
 		if rows.WithClause != nil {
@@ -40,8 +41,9 @@ func (s source) insert(statement *pg.InsertStmt) (any, error) {
 		}
 		rows.WithClause = statement.WithClause
 	}
+	defaulted := markDefaults(statement.SelectStmt.GetSelectStmt().GetValuesLists())
 	query, err := s.query(statement.SelectStmt)
-	c := &Insert{Table: s.name(statement.Relation), Query: query}
+	c := &Insert{Table: s.name(statement.Relation), Query: query, Defaulted: defaulted}
 	for _, node := range statement.Cols {
 		if node.GetResTarget().Indirection != nil {
 			return nil, unsupported("inserting into a part of a column")
@@ -49,6 +51,28 @@ func (s source) insert(statement *pg.InsertStmt) (any, error) {
 		c.Columns = append(c.Columns, s.identifier(node.GetResTarget().Name, node.GetResTarget().Location))
 	}
 	return c, err
+}
+
+// markDefaults adds the columns that Insert.Defaulted describes. DEFAULT itself is planned as NULL.
+func markDefaults(rows []*pg.Node) (places []int) {
+	isDefault := func(row *pg.Node, place int) bool {
+		items := row.GetList().Items
+		return place < len(items) && items[place].GetSetToDefault() != nil
+	}
+	for place := 0; len(rows) > 0 && place < len(rows[0].GetList().Items); place++ {
+		if slices.ContainsFunc(rows, func(row *pg.Node) bool { return isDefault(row, place) }) {
+			places = append(places, place)
+		}
+	}
+	for _, row := range rows {
+		var marks []*pg.Node
+		for _, place := range places {
+			mark := &pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: isDefault(row, place)}}, Location: nowhere}
+			marks = append(marks, &pg.Node{Node: &pg.Node_AConst{AConst: mark}})
+		}
+		row.GetList().Items = slices.Insert(row.GetList().Items, 0, marks...)
+	}
+	return places
 }
 
 // The hidden columns of a lake table that say where a row is.

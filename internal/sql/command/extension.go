@@ -19,6 +19,7 @@ var extensions = []struct {
 	{"DESCRIBE", (*reader).describe},
 	{"DESC", (*reader).describe},
 	{"SHOW INDEXES", (*reader).showIndexes},
+	{"SHOW POSITIONS ON", func(r *reader) any { return &ShowPositions{Table: r.name()} }},
 	{"SHOW TABLES", func(*reader) any { return &ShowTables{} }},
 	{"CREATE TABLE", (*reader).createTable},
 	{"CREATE EXTERNAL TABLE", (*reader).createTable},

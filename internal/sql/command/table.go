@@ -3,7 +3,6 @@ package command
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -89,28 +88,11 @@ func (c *CreateTable) validate() *pgerr.Error {
 		return unsupported("writing %s tables", c.Format).WithHint("Give the LOCATION of one that exists, or leave USING out.")
 	case (c.Fields == nil) == (c.As == nil):
 		return pgerr.New(pgerrcode.InvalidTableDefinition, "CREATE TABLE needs one of a list of columns, AS SELECT and LOCATION")
-	case len(c.Fields) > maxColumns:
-		return pgerr.New(pgerrcode.TooManyColumns, "tables can have at most %d columns", maxColumns)
 	}
-	return nil
+	return CheckColumns(c.Fields)
 }
 
-var constraintWords = []string{"PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "FOREIGN", "CONSTRAINT", "DEFAULT", "GENERATED"}
-
-func (r *reader) refuseConstraint() {
-	if next := r.peek(); slices.ContainsFunc(constraintWords, next.Is) {
-		r.fail(unsupported("%s in CREATE TABLE", strings.ToUpper(next.Text)).WithHint("The only constraint is NOT NULL."))
-	}
-}
-
-func (r *reader) column() schema.Field {
-	r.refuseConstraint()
-	field := r.field(r.identifier().Name, 0)
-	r.refuseConstraint()
-	return field
-}
-
-// field reads what follows the name of a column or of a struct's field.
+// field reads what follows the name of a struct's field.
 func (r *reader) field(name string, depth int) schema.Field {
 	field := schema.Field{Name: name, Type: r.columnType(depth), NotNull: r.accept("NOT NULL")}
 	if !field.NotNull {
@@ -147,12 +129,43 @@ func (r *reader) alterTable() any {
 	case r.accept("UNSET TBLPROPERTIES"):
 		c.IfSet = r.accept("IF EXISTS")
 		c.Unset = parenthesized(r, r.propertyKey)
+	case r.accept("ADD"):
+		r.addColumns(c)
+	case r.accept("ALTER"):
+		r.accept("COLUMN")
+		if c.Column = new(r.identifier()); r.accept("SET DEFAULT") {
+			c.Default = r.defaultExpression()
+		} else if !r.accept("DROP DEFAULT") {
+			r.fail(unsupported("this change of a column").WithHint("Use SET DEFAULT or DROP DEFAULT."))
+		}
 	case len(r.tokens) == 0:
-		r.failExpecting("CLUSTER BY, SET TBLPROPERTIES or UNSET TBLPROPERTIES")
+		r.failExpecting(alterations)
 	default:
-		r.fail(unsupported("this form of ALTER TABLE").WithHint("Use CLUSTER BY, SET TBLPROPERTIES or UNSET TBLPROPERTIES."))
+		r.fail(unsupported("this form of ALTER TABLE").WithHint("Use %s.", alterations))
 	}
 	return c
+}
+
+const alterations = "ADD COLUMN, ALTER COLUMN, CLUSTER BY, SET TBLPROPERTIES or UNSET TBLPROPERTIES"
+
+// addColumns reads PostgreSQL's "a INT, ADD b INT", and Databricks' "(a INT, b INT)".
+func (r *reader) addColumns(c *AlterTable) {
+	conditional := 0
+	for more := true; more; more = r.accept(", ADD") || r.accept(",") {
+		_ = r.accept("COLUMN") || r.accept("COLUMNS")
+		before, ifAbsent := len(c.Add), r.accept("IF NOT EXISTS")
+		if r.peek().Is("(") {
+			c.Add = append(c.Add, parenthesized(r, r.column)...)
+		} else {
+			c.Add = append(c.Add, r.column())
+		}
+		if ifAbsent {
+			conditional += len(c.Add) - before
+		}
+	}
+	if c.IfAbsent = conditional > 0; c.IfAbsent && conditional < len(c.Add) {
+		r.fail(unsupported("IF NOT EXISTS for only some of the columns"))
+	}
 }
 
 func (r *reader) vacuum() any {

@@ -20,6 +20,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/db/settings"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
+	"github.com/pgsearch/pgsearch/internal/upkeep/keeper"
 	"github.com/pgsearch/pgsearch/scan"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
@@ -29,6 +30,7 @@ type Source struct {
 	Catalog   *catalog.Catalog
 	Warehouse *warehouse.Warehouse
 	Indexer   *indexer.Indexer
+	Keeper    *keeper.Keeper
 	Scanner   *scan.Scanner
 	// Product is pgsearch's name and version, for version().
 	Product       string

@@ -1,6 +1,8 @@
 package pgcatalog
 
 import (
+	"strings"
+
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 )
 
@@ -9,6 +11,7 @@ const pageBytes = 8192
 func init() {
 	generators["pg_class"] = ofObjects("oid", (*reading).classes)
 	generators["pg_attribute"] = ofObjects("attrelid", (*reading).attributes)
+	generators["pg_attrdef"] = ofObjects("adrelid", (*reading).defaults)
 	generators["pg_stat_all_tables"] = ofObjects("relid", (*reading).tableStatistics)
 	generators["pg_am"] = infallible(func(r *reading) {
 		for _, method := range []string{"heap", "delta", "iceberg", "parquet"} {
@@ -58,6 +61,26 @@ func (r *reading) classes(objects []*object) {
 	}
 }
 
+// defaults has each as its SQL, which pg_get_expr hands back.
+func (r *reading) defaults(objects []*object) {
+	r.openAll(objects)
+	for _, o := range objects {
+		for i, field := range r.columns(o) {
+			if text := defaultText(field); text != "" {
+				r.add(row{"adrelid": o.oid, "adnum": i + 1, "adbin": text})
+			}
+		}
+	}
+}
+
+// defaultText spells serial as PostgreSQL does, which is how clients know that they may leave the column out.
+func defaultText(field schema.Field) string {
+	if field.Filler.Serial {
+		return "nextval('" + strings.ReplaceAll(field.Name, "'", "''") + "_seq'::regclass)"
+	}
+	return field.Filler.Expression
+}
+
 func (r *reading) attributes(objects []*object) {
 	r.openAll(objects)
 	for _, o := range objects {
@@ -67,7 +90,7 @@ func (r *reading) attributes(objects []*object) {
 				"attrelid": o.oid, "attname": field.Name, "attnum": i + 1, "attnotnull": field.NotNull,
 				"atttypid": t.oid, "atttypmod": int64(field.Type.Modifier()), "attlen": t.size, "attbyval": t.byValue(),
 				"attalign": t.align, "attstorage": t.storage, "attcollation": t.collation,
-				"attstattarget": -1, "attcacheoff": -1, "attislocal": true,
+				"attstattarget": -1, "attcacheoff": -1, "attislocal": true, "atthasdef": defaultText(field) != "",
 			}
 			if field.Type.SQL().Kind == schema.List {
 				values["attndims"] = 1

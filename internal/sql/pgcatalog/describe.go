@@ -20,12 +20,14 @@ func init() {
 	for _, arguments := range []string{"oid", "oid, bool", "oid, int4", "text", "text, bool"} {
 		define("pg_get_viewdef("+arguments+") text", viewDefinition)
 	}
+	for _, arguments := range []string{"oid", "oid, bool"} {
+		define("pg_get_expr(pg_node_tree, "+arguments+") text", func(_ *System, args []any) (any, error) { return args[0], nil })
+	}
 	define("pg_options_to_table(_text) record", optionRows).returnsRows("option_name:text option_value:text")
 
 	// These describe things that pgsearch does not have, so no OID names one.
 	defineConstant(nil,
 		"col_description(oid, int4) text", "shobj_description(oid, name) text",
-		"pg_get_expr(pg_node_tree, oid) text", "pg_get_expr(pg_node_tree, oid, bool) text",
 		"pg_get_constraintdef(oid) text", "pg_get_constraintdef(oid, bool) text",
 		"pg_get_ruledef(oid) text", "pg_get_ruledef(oid, bool) text",
 		"pg_get_triggerdef(oid) text", "pg_get_triggerdef(oid, bool) text",

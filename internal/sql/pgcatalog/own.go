@@ -20,6 +20,7 @@ type ScanSummary struct {
 func init() {
 	generators["indexes"] = infallible((*reading).ownIndexes)
 	generators["last_scan"] = infallible((*reading).lastScans)
+	generators["upkeep"] = infallible((*reading).upkeep)
 }
 
 // visibleIndexes returns those of the tables that the role may read.
@@ -63,6 +64,20 @@ func (r *reading) lastScans() {
 			"data_requests": s.DataTraffic.Requests, "data_bytes_fetched": s.DataTraffic.Bytes,
 			"files_not_indexed": s.Behind.Files + s.Damaged.Files,
 			"indexes_used":      schema.OrNull(strings.Join(s.IndexesUsed, ", ")), "why_no_index": schema.OrNull(strings.Join(s.WhyNoIndex, "; ")),
+		})
+	}
+}
+
+func (r *reading) upkeep() {
+	for _, t := range r.Keeper.Reports() {
+		if !r.actor().May(auth.Read, t.Schema, t.Table) {
+			continue
+		}
+		r.add(row{
+			"schema_name": t.Schema, "table_name": t.Table, "task": string(t.Task), "enabled": t.Enabled, "runs": t.Runs, "failures": t.Failures,
+			"files_removed": t.FilesRemoved, "files_added": t.FilesAdded, "bytes_written": t.BytesWritten, "rows_deleted": t.RowsDeleted,
+			"last_check": instant(t.LastCheck), "last_run": instant(t.LastRun), "last_failure": instant(t.LastFailure),
+			"last_error": schema.OrNull(t.LastError),
 		})
 	}
 }

@@ -41,20 +41,24 @@ func NewVerifier(password string) (string, error) {
 		return "", pgerr.New(pgerrcode.FeatureNotSupported, "MD5-encrypted passwords are not supported").
 			WithHint("Give the password itself, or a SCRAM-SHA-256 verifier.")
 	}
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil { // like PostgreSQL and its clients, take what SASLprep refuses as it is
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
-			return "", err
-		}
-	}
 	salt := make([]byte, SaltBytes)
 	_, _ = rand.Read(salt) // never fails
-	credentials, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: Iterations})
+	credentials, err := derive(password, scram.KeyFactors{Salt: string(salt), Iters: Iterations})
 	if err != nil {
 		return "", err
 	}
 	encode := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", Iterations, encode(salt), encode(credentials.StoredKey), encode(credentials.ServerKey)), nil
+}
+
+func derive(password string, factors scram.KeyFactors) (scram.StoredCredentials, error) {
+	client, err := scram.SHA256.NewClient("", password, "")
+	if err != nil { // like PostgreSQL and its clients, take what SASLprep refuses as it is
+		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
+			return scram.StoredCredentials{}, err
+		}
+	}
+	return client.GetStoredCredentialsWithError(factors)
 }
 
 // ParseVerifier reports false for anything but a verifier.

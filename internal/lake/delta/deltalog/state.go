@@ -130,6 +130,31 @@ func (s *State) Domain(name string) string {
 	return ""
 }
 
+// AppVersions yields the progress that each application has recorded.
+func (s *State) AppVersions(yield func(appID string, version int64) bool) {
+	for id, txn := range s.txns {
+		if !yield(id, txn.Version) {
+			return
+		}
+	}
+}
+
+// AppVersion returns an application's progress, or 0.
+func (s *State) AppVersion(appID string) int64 {
+	if txn := s.txns[appID]; txn != nil {
+		return txn.Version
+	}
+	return 0
+}
+
+// FileActions counts the live files and the tombstones.
+func (s *State) FileActions() int { return len(s.live) + len(s.tombstones) }
+
+// ForgetFiles leaves a state that is good only for following the table's definition.
+func (s *State) ForgetFiles() {
+	s.live, s.order, s.tombstones = map[string]*Entry{}, nil, map[logicalFile]*Remove{}
+}
+
 // Actions returns what a checkpoint of the state must hold.
 func (s *State) Actions() []Action {
 	actions := []Action{{Protocol: s.Protocol}, {Metadata: s.Metadata}}

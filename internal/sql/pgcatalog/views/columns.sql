@@ -1,5 +1,5 @@
 SELECT current_database(), n.nspname, c.relname, a.attname, a.attnum,
-       NULL AS column_default,
+       pg_catalog.pg_get_expr(d.adbin, d.adrelid) AS column_default,
        CASE WHEN a.attnotnull THEN 'NO' ELSE 'YES' END,
        CASE WHEN t.typcategory = 'A' THEN 'ARRAY' ELSE pg_catalog.format_type(t.oid, NULL) END,
        CASE WHEN t.typcategory = 'S' AND a.atttypmod >= 0 THEN a.atttypmod - 4 END AS character_maximum_length,
@@ -34,5 +34,6 @@ FROM pg_catalog.pg_attribute a
 JOIN pg_catalog.pg_class c ON c.oid = a.attrelid
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 WHERE c.relkind <> 'i' AND pg_catalog.has_table_privilege(c.oid, 'SELECT, INSERT')
 ORDER BY c.oid, a.attnum -- pickers that do not sort expect the table's order
