@@ -180,20 +180,8 @@ func (h *hasher) addVector(v *schema.Vector) error {
 }
 
 func (h *hasher) addNested(v *schema.Vector) error {
-	addLeaf := func(leaf []byte) bool {
-		h.add(h.slots, leaf)
-		return true
-	}
-	addMark := func(path [][]byte, found nested.NonString) {
+	return nested.VisitAll(v, func(leaf []byte) { h.add(h.slots, leaf) }, func(path [][]byte, found nested.NonString) {
 		h.marks = appendNonString(h.marks[:0], path, found)
 		h.slots.add(h.marks)
-	}
-	for row := range v.Len {
-		if _, err := nested.VisitLeaves(v, row, nil, addLeaf); err != nil {
-			return err
-		} else if err := nested.VisitNonStrings(v, row, addMark); err != nil {
-			return err
-		}
-	}
-	return nil
+	})
 }

@@ -66,7 +66,9 @@ func (x *execution) during(call context.Context, work func() error) error {
 	x.conn.becomeActive(x.statement.Text)
 	switch x.statement.Command.(type) {
 	case *command.Select, *command.Fetch, *command.Execute, *command.Explain, *command.CopyTo:
-		defer x.db.Keeper.GiveWay()()
+		defer x.db.Keeper.GiveWayToQuery()()
+	case *Shipment:
+		defer x.db.Keeper.GiveWayToShipment()()
 	}
 	stop := context.AfterFunc(call, func() { x.cancel(context.Cause(call)) })
 	defer func() {

@@ -37,8 +37,8 @@ type Wishes struct {
 type Chore struct {
 	// Worker tells the server from others that share the table. One at a time has the table's lease.
 	Worker uint32
-	// Rest, if set, is called between small steps of a rewrite, and may sleep.
-	Rest func()
+	// Rest, if set, is called between small steps of a rewrite, and may sleep. It is told how many files wait to be merged.
+	Rest func(backlog int)
 	// Prepare, if set, gets the new files before they are committed.
 	Prepare func(context.Context, *Snapshot)
 }

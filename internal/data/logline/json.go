@@ -44,24 +44,82 @@ func quoteNonNumbers(text string) string {
 	})
 }
 
-// appendMembers adds those of a JSON object, or reports false if text is none.
+// appendMembers adds those of a JSON object, or reports false if text is none. Most of a log is strings without
+// escapes, which it passes in one step: checking the line and then splitting it takes three times as long.
 func appendMembers(fields []Attribute, text string) ([]Attribute, bool) {
-	if rawjson.Start(text) != '{' {
-		return fields, false
-	}
-	text, ok := CleanJSON(text)
-	if !ok {
-		return fields, false
-	}
 	before := len(fields)
-	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
-		fields = append(fields, AttributeOf(key.Str, value))
-		return len(fields)-before <= maxFields
-	})
-	if len(fields)-before > maxFields {
-		return fields[:before], false
+	rest, ok := cutByte(text, '{')
+	if after, isEmpty := cutByte(rest, '}'); ok && isEmpty {
+		return fields, skipSpace(after) == ""
 	}
-	return fields, true
+	for ok && len(fields)-before < maxFields {
+		var f Attribute
+		if f.Name, rest, ok = cutString(skipSpace(rest)); ok {
+			rest, ok = cutByte(rest, ':')
+		}
+		if rest = skipSpace(rest); !ok || rest == "" {
+			break
+		} else if f.IsJSON = rest[0] != '"'; f.IsJSON {
+			f.Value, rest, ok = cutJSON(rest)
+		} else {
+			f.Value, rest, ok = cutString(rest)
+		}
+		fields = append(fields, f)
+		if after, isLast := cutByte(rest, '}'); ok && isLast && skipSpace(after) == "" {
+			return fields, true
+		} else if ok {
+			rest, ok = cutByte(rest, ',')
+		}
+	}
+	return fields[:before], false
+}
+
+func skipSpace(text string) string {
+	for text != "" && text[0] <= ' ' && (text[0] == ' ' || text[0] == '\t' || text[0] == '\r' || text[0] == '\n') {
+		text = text[1:]
+	}
+	return text
+}
+
+func cutByte(text string, c byte) (rest string, ok bool) {
+	if rest = skipSpace(text); rest == "" || rest[0] != c {
+		return text, false
+	}
+	return rest[1:], true
+}
+
+// cutString tolerates the raw tabs that careless writers leave in one.
+func cutString(text string) (value, rest string, ok bool) {
+	if text == "" || text[0] != '"' {
+		return "", text, false
+	} else if end := 1 + strings.IndexByte(text[1:], '"'); end > 0 && strings.IndexByte(text[1:end], '\\') < 0 {
+		return text[1:end], text[end+1:], true
+	}
+	if _, rest, ok = cutQuoted(text); ok {
+		value, ok = CleanJSON(text[:len(text)-len(rest)])
+	}
+	return gjson.Parse(value).Str, rest, ok
+}
+
+// cutJSON takes a value that is no string.
+func cutJSON(text string) (value, rest string, ok bool) {
+	for i, depth := 0, 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			if _, rest, ok = cutQuoted(text[i:]); !ok {
+				return "", text, false
+			}
+			i = len(text) - len(rest) - 1
+		case c == '{' || c == '[':
+			depth++
+		case depth > 0 && (c == '}' || c == ']'):
+			depth--
+		case depth == 0 && (c == ',' || c == '}' || c <= ' '):
+			value, ok = CleanJSON(text[:i])
+			return value, text[i:], ok
+		}
+	}
+	return "", text, false
 }
 
 // AttributeOf takes a value of a text from CleanJSON.

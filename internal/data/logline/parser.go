@@ -33,6 +33,7 @@ type Parser struct {
 	clock      clock
 	noFields   bool
 	candidates []candidate
+	lastRoles  [32]namedRole
 }
 
 // NewParser returns one for records that come framed, as in a sender's request.

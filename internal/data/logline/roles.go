@@ -63,6 +63,21 @@ func roleOf(name string) ranked {
 	return roles[string(folded[:n])]
 }
 
+// namedRole remembers the role of a name.
+type namedRole struct {
+	name string
+	ranked
+}
+
+// roleAt is roleOf, and quick for records whose names are those of the record before.
+func (p *Parser) roleAt(place int, name string) ranked {
+	known := &p.lastRoles[place%len(p.lastRoles)]
+	if known.name != name {
+		*known = namedRole{name, roleOf(name)}
+	}
+	return known.ranked
+}
+
 // candidate is a field, by its place, that may have a role.
 type candidate struct {
 	ranked
@@ -84,7 +99,7 @@ type casting struct {
 func (p *Parser) cast(e *Entry, first int, takesMessage bool) (found shape) {
 	c := casting{Parser: p, entry: e, fields: e.Fields[first:], taken: [3]int{-1, -1, -1}, candidates: p.candidates[:0]}
 	for place, f := range c.fields {
-		if r := roleOf(f.Name); r.role != 0 {
+		if r := p.roleAt(place, f.Name); r.role != 0 {
 			c.candidates = append(c.candidates, candidate{r, place})
 		}
 	}

@@ -144,6 +144,11 @@ func (c *clock) guessYear(after string, in func(year int) time.Time) int {
 
 // readField reads a field that should hold a time, and says whether it holds nothing else.
 func (c *clock) readField(value string) (at time.Time, isOnlyTime, ok bool) {
+	if len(value) > len(time.DateTime) && value[len(time.DateOnly)] == 'T' { // the usual form, for which the library is quicker
+		if at, err := time.Parse(time.RFC3339Nano, value); err == nil && value[0] != '0' && value[0] != '9' {
+			return at, true, true
+		}
+	}
 	// Some encoders write epoch seconds with an exponent.
 	if len(value) > 1 && value[1] == '.' {
 		if seconds, err := strconv.ParseFloat(value, 64); err == nil {

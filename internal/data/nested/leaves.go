@@ -125,6 +125,61 @@ type NonString struct {
 	Magnitude uint64
 }
 
+// VisitAll is VisitLeaves and VisitNonStrings of each row. It passes a plain variant once, and not twice.
+func VisitAll(v *schema.Vector, leaf func([]byte), nonString func(path [][]byte, found NonString)) error {
+	path, everyLeaf := make([][]byte, 0, 8), func(text []byte) bool {
+		leaf(text)
+		return true
+	}
+	for row := range v.Len {
+		x, err := valueAt(v, row)
+		if err == nil && x.vector == nil && x.shape() != null {
+			err = x.variant.visitAll(path, leaf, nonString)
+		} else if _, err = VisitLeaves(v, row, nil, everyLeaf); err == nil {
+			err = VisitNonStrings(v, row, nonString)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// visitAll has a nil path within an array.
+func (p *variantPart) visitAll(path [][]byte, leaf func([]byte), nonString func([][]byte, NonString)) error {
+	shape := p.shape()
+	if shape == text {
+		content, err := p.text()
+		if err == nil {
+			leaf(content)
+		}
+		return err
+	} else if shape != null && path != nil {
+		magnitude, isInteger := p.magnitude()
+		nonString(path, NonString{shape == array, isInteger, magnitude})
+	}
+	if shape != object && shape != array {
+		return nil
+	}
+	c, err := p.open()
+	for i := 0; i < c.count && err == nil; i++ {
+		var member variantPart
+		if member, err = c.at(i); err != nil {
+			break
+		}
+		var inner [][]byte
+		if shape == object && path != nil && member.shape() != text {
+			var key []byte
+			key, err = c.key(i)
+			inner = append(path, key) //nolint:gocritic // each member's path takes the place of the last
+		}
+		if err == nil {
+			err = member.visitAll(inner, leaf, nonString)
+		}
+	}
+	return err
+}
+
 // VisitNonStrings calls visit with the path of each such value that object keys lead to, the row
 // itself included. Arrays are not entered. The path is valid during the call.
 func VisitNonStrings(v *schema.Vector, row int, visit func(path [][]byte, found NonString)) error {

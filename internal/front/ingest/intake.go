@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -39,8 +40,9 @@ type Intake struct {
 	has      []bool
 	add      func(*schema.Batch) error
 
-	batch   *schema.Batch
-	objects nested.ObjectBuilder
+	batch    *schema.Batch
+	borrowed []*schema.Batch
+	objects  nested.ObjectBuilder
 	// err ends the intake: later entries are dropped.
 	err                 error
 	rows, flawed, bytes int64
@@ -85,7 +87,7 @@ func (in *Intake) Add(e *logline.Entry, source string) {
 	if in.err != nil {
 		return
 	} else if in.batch == nil {
-		in.batch = schema.NewBatch(columnTypes)
+		in.batch = in.newBatch()
 	}
 	if in.rows++; e.IsFlawed {
 		in.flawed++
@@ -104,8 +106,35 @@ func (in *Intake) Add(e *logline.Entry, source string) {
 	columns[logline.SourceColumn].AppendString(source)
 	columns[logline.LineColumn].AppendInt(cmp.Or(e.Line, in.rows))
 	in.err = in.addFields(columns[logline.FieldsColumn], e.Fields)
-	if in.batch.Len++; in.batch.Len >= batchRows || in.batch.Size() >= batchBytes {
+	in.batch.Len++
+	// The exact size costs as much as a short row.
+	if textBytes := len(columns[logline.MessageColumn].Data) + len(columns[logline.FieldsColumn].Children[1].Data); in.batch.Len >= batchRows ||
+		textBytes >= batchBytes || in.batch.Len%16 == 0 && in.batch.Size() >= batchBytes {
 		in.err = in.flush()
+	}
+}
+
+// spareBatches saves growing each anew, which is a tenth of a large request's work.
+var spareBatches = sync.Pool{New: func() any { return schema.NewBatch(columnTypes) }}
+
+func (in *Intake) newBatch() *schema.Batch {
+	if in.used < batchBytes/4 { // a small request would hold far more than it accounts for
+		return schema.NewBatch(columnTypes)
+	}
+	in.borrowed = append(in.borrowed, spareBatches.Get().(*schema.Batch))
+	return in.borrowed[len(in.borrowed)-1]
+}
+
+// returnBatches is for when their commit has ended.
+func (in *Intake) returnBatches() {
+	for _, batch := range in.borrowed {
+		if batch.Size() < 2*batchBytes {
+			for _, column := range batch.Columns {
+				column.Reset()
+			}
+			batch.Len = 0
+			spareBatches.Put(batch)
+		}
 	}
 }
 

@@ -59,7 +59,9 @@ type Load struct {
 func (r *Receiver) Store(ctx context.Context, conn *db.Conn, load Load) (receipt Receipt, err error) {
 	in := &Intake{ctx: ctx, receiver: r}
 	defer func() {
-		r.memory.Release(in.held)
+		if r.memory.Release(in.held); !load.NoWait {
+			in.returnBatches()
+		}
 		if receipt = (Receipt{Protocol: load.Protocol, Status: statusOf(err)}); err == nil {
 			receipt.Rows, receipt.Flawed = in.rows, in.flawed
 		}

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strings"
@@ -169,9 +170,12 @@ func (x *choreTxn) finish(ctx context.Context) (lake.ChoreResult, error) {
 	return result, nil
 }
 
-// rest lets a chore give way to queries.
+// rest lets a chore give way to other work.
 func (x *txn) rest() {
-	if x.chore != nil && x.chore.Rest != nil {
-		x.chore.Rest()
+	if x.chore == nil || x.chore.Rest == nil {
+		return
 	}
+	// Files that have come since the start wait too.
+	now, backlog := cmp.Or(x.table.current.Load(), x.base), x.smallFiles
+	x.chore.Rest(backlog + len(now.entries) - len(x.base.entries))
 }

@@ -66,6 +66,7 @@ func (x *txn) planCompaction(order rowOrder, now time.Time) (merges [][]liveFile
 	bytesLeft, filesLeft := choreFiles*l.fileSize(), maxChoreSources
 	for _, key := range slices.Sorted(maps.Keys(candidates)) {
 		files := l.dueMerge(candidates[key], order, now)
+		x.smallFiles += len(files)
 		if order.time != noColumn {
 			files = inOrderOfTime(files, l.storedColumns[order.time])
 		}

@@ -94,7 +94,11 @@ func (w *fileWriter) start(ctx context.Context) (err error) {
 		return err
 	}
 	w.open = f
-	f.parquet, err = parquet.NewWriter(f, w.fields)
+	newWriter := parquet.NewWriter
+	if w.mark == "" && l.wantsUpkeep() && l.property(clusterByProperty) != "" { // it is yet to be clustered
+		newWriter = parquet.NewQuickWriter
+	}
+	f.parquet, err = newWriter(f, w.fields)
 	return err
 }
 

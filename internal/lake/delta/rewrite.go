@@ -69,6 +69,7 @@ func (x *txn) copyFile(ctx context.Context, f source, to *sorter) error {
 		return err
 	}
 	return deltalog.ReadBatches(ctx, file, l.copiedFields(l.fields), func(first int64, batch *schema.Batch) error {
+		x.rest()
 		for row := range batch.Len {
 			position := first + int64(row)
 			if f.deleted.Contains(uint64(position)) {

@@ -24,6 +24,8 @@ type txn struct {
 	redefines *redefinition
 	// chore is set if no client asked for the transaction.
 	chore *lake.Chore
+	// smallFiles counts those of base that wait for compaction.
+	smallFiles int
 	// holdsGate says that it keeps chores from committing.
 	holdsGate bool
 

@@ -149,17 +149,16 @@ func (n namedNode) Name() string { return n.name }
 func (namedNode) Value(reflect.Value) reflect.Value { return reflect.Value{} }
 
 // zstdCodec lets parquet-go compress with the reference library.
-type zstdCodec struct{}
+type zstdCodec struct{ level int }
 
 func (zstdCodec) String() string { return format.Zstd.String() }
 
 func (zstdCodec) CompressionCodec() format.CompressionCodec { return format.Zstd }
 
-func (zstdCodec) Encode(dst, src []byte) ([]byte, error) {
-	const level = 3
+func (c zstdCodec) Encode(dst, src []byte) ([]byte, error) {
 	context := zstdContexts.Get().(zstd.Ctx)
 	defer zstdContexts.Put(context)
-	return context.CompressLevel(dst[:0], src, level)
+	return context.CompressLevel(dst[:0], src, c.level)
 }
 
 func (zstdCodec) Decode(dst, src []byte) ([]byte, error) { return zstd.Decompress(dst[:0], src) }

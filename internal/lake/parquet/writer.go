@@ -40,6 +40,15 @@ type Writer struct {
 
 // NewWriter starts a file. A field is stored under its first physical name, and with its id.
 func NewWriter(out io.Writer, fields []schema.Field) (*Writer, error) {
+	return newWriter(out, fields, zstdCodec{level: 3})
+}
+
+// NewQuickWriter compresses less, for a file that will soon be rewritten.
+func NewQuickWriter(out io.Writer, fields []schema.Field) (*Writer, error) {
+	return newWriter(out, fields, zstdCodec{level: 1})
+}
+
+func newWriter(out io.Writer, fields []schema.Field, codec zstdCodec) (*Writer, error) {
 	w := &Writer{out: destination{out}}
 	w.root = &disassembler{writer: w}
 	root, err := w.root.group(nil, levels{}, fields...)
@@ -49,7 +58,7 @@ func NewWriter(out io.Writer, fields []schema.Field) (*Writer, error) {
 	if len(w.leaves) == 0 {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "a data file needs at least one column")
 	}
-	w.file = pq.NewWriter(&w.out, pq.NewSchema("table", root), pq.Compression(zstdCodec{}),
+	w.file = pq.NewWriter(&w.out, pq.NewSchema("table", root), pq.Compression(codec),
 		pq.DataPageVersion(1), pq.DataPageStatistics(false),
 		pq.PageBufferSize(pageBytes+2*stepBytes), pq.DictionaryMaxBytes(dictionaryBytes))
 	return w, nil
@@ -142,7 +151,7 @@ func (d *disassembler) add(v *schema.Vector, row, repetition int) error {
 			repetition = d.repetition + 1
 		}
 	default:
-		value, size := physicalValue(d.field.Type, v, row)
+		value, size := physicalValue(&d.field.Type, v, row)
 		leaf := d.leaves[0]
 		leaf.values = append(leaf.values, value.Level(repetition, d.definition, leaf.column))
 		d.writer.buffered += size
@@ -170,7 +179,7 @@ func (d *disassembler) addAbsent(repetition, definition int) {
 	d.writer.buffered += len(d.leaves)
 }
 
-func physicalValue(t schema.Type, v *schema.Vector, row int) (value pq.Value, size int) {
+func physicalValue(t *schema.Type, v *schema.Vector, row int) (value pq.Value, size int) {
 	switch t.Kind {
 	case schema.Bool:
 		return pq.BooleanValue(v.Ints[row] != 0), 1
@@ -181,7 +190,8 @@ func physicalValue(t schema.Type, v *schema.Vector, row int) (value pq.Value, si
 	case schema.Float64:
 		return pq.DoubleValue(v.Floats[row]), 8
 	case schema.String, schema.Binary:
-		return pq.ByteArrayValue(v.Bytes(row)), 4 + len(v.Bytes(row))
+		text := v.Bytes(row)
+		return pq.ByteArrayValue(text), 4 + len(text)
 	case schema.UUID:
 		return pq.FixedLenByteArrayValue(v.Bytes(row)), 16
 	case schema.Decimal:

@@ -22,8 +22,11 @@ const (
 	defaultInterval = 25 * time.Second
 	// A table that changes is looked at this much more often, and one that this server writes more often still.
 	changingShare, writtenShare = 12, 100
-	// While a query runs, a rewrite rests so many times as long as it has worked, but at most maxRest at once.
-	restFactor, maxRest = 4, time.Second
+	// While a query or a shipment runs, a rewrite rests so many times as long as it has worked, but at most maxRest at
+	// once. One that is shorter than shortJob is over before it would hurt.
+	restForQueries, restForShipments, maxRest, shortJob = 4, 24, 2 * time.Second, 200 * time.Millisecond
+	// Once so many files wait, they are what slows queries, and a burst of logs is no longer one.
+	maxBacklog = 2000
 	// A table is vacuumed so many times within its retention of files, but not more seldom than maxSweepInterval.
 	sweepsPerRetention, maxSweepInterval = 4, 6 * time.Hour
 	// A chore that keeps failing waits twice as long each time, up to so many intervals.
@@ -43,9 +46,9 @@ type Config struct {
 
 // Keeper is safe for concurrent use. It does nothing unless it is Run.
 type Keeper struct {
-	config  Config
-	queries atomic.Int64
-	wake    chan struct{}
+	config             Config
+	queries, shipments atomic.Int64
+	wake               chan struct{}
 
 	mutex  sync.Mutex
 	tables map[warehouse.Name]*keptTable
@@ -66,10 +69,15 @@ func New(config Config) *Keeper {
 	return &Keeper{config: config, wake: make(chan struct{}, 1), tables: map[warehouse.Name]*keptTable{}}
 }
 
-// GiveWay slows the work down until its result is called.
-func (k *Keeper) GiveWay() (done func()) {
-	k.queries.Add(1)
-	return func() { k.queries.Add(-1) }
+// GiveWayToQuery slows the work down until its result is called.
+func (k *Keeper) GiveWayToQuery() (done func()) { return counted(&k.queries) }
+
+// GiveWayToShipment does the same, unless the work is far behind.
+func (k *Keeper) GiveWayToShipment() (done func()) { return counted(&k.shipments) }
+
+func counted(running *atomic.Int64) func() {
+	running.Add(1)
+	return func() { running.Add(-1) }
 }
 
 // Wake says that this server has just committed to a table.

@@ -65,7 +65,7 @@ func (k *Keeper) visit(ctx context.Context, t *keptTable) (wait time.Duration) {
 		if !k.mayRun(t, task, enabled) || !isDue {
 			return false
 		}
-		result, err := k.runChore(t, err, chore)
+		result, err := k.runChore(ctx, t, err, chore)
 		if ctx.Err() != nil || errors.Is(err, lake.ErrGaveWay) {
 			return false
 		}
@@ -101,21 +101,37 @@ func readWishes(ctx context.Context, table lake.Kept) (_ lake.Wishes, err error)
 }
 
 // runChore fails with unread if that is set: the table could not be looked at.
-func (k *Keeper) runChore(t *keptTable, unread error, run func(lake.Chore) (lake.ChoreResult, error)) (_ lake.ChoreResult, err error) {
+func (k *Keeper) runChore(ctx context.Context, t *keptTable, unread error, run func(lake.Chore) (lake.ChoreResult, error)) (_ lake.ChoreResult, err error) {
 	if unread != nil {
 		return lake.ChoreResult{}, unread
 	}
 	defer pgerr.Recover(&err)
-	workingSince := time.Now()
-	rest := func() {
-		if k.queries.Load() > 0 {
-			time.Sleep(min(restFactor*time.Since(workingSince), maxRest))
+	started := time.Now()
+	workingSince := started
+	rest := func(backlog int) {
+		if factor := k.restFactor(backlog); factor > 0 && time.Since(started) > shortJob {
+			select {
+			case <-time.After(min(factor*time.Since(workingSince), maxRest)):
+			case <-ctx.Done():
+			}
 		}
 		workingSince = time.Now()
 	}
 	return run(lake.Chore{Worker: k.config.Worker, Rest: rest, Prepare: func(ctx context.Context, added *lake.Snapshot) {
 		k.config.Indexer.BuildAhead(ctx, t.table, added)
 	}})
+}
+
+func (k *Keeper) restFactor(backlog int) time.Duration {
+	switch {
+	case backlog >= maxBacklog:
+		return time.Duration(min(k.queries.Load(), 1))
+	case k.shipments.Load() > 0:
+		return restForShipments
+	case k.queries.Load() > 0:
+		return restForQueries
+	}
+	return 0
 }
 
 // mayRun notes whether a task is wanted, and reports false while it waits after a failure.
