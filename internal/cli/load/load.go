@@ -79,7 +79,7 @@ func Run(ctx context.Context, o Options) (rows int64, err error) {
 		rows, err = l.atOnce(ctx, inputs)
 	}
 	if untimed := l.untimed.Load(); untimed > 0 && rows > 0 && d.has[logline.TimeColumn] {
-		o.Notify(english.Plural(int(untimed), "line", "") + " had no time of their own, and got that of the line before or the time of loading.")
+		o.Notify(english.Plural(int(untimed), "line", "") + " had no time. Such a line gets that of the line before, or else the time of loading.")
 	}
 	return rows, err
 }

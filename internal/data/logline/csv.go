@@ -56,7 +56,8 @@ func (s *Stream) takeHeader(line string) bool {
 			}
 		}
 		hasBoth, hasEither := has[timeRole] && has[messageRole], has[timeRole] || has[messageRole]
-		if len(t.names) > 1 && (hasBoth || hasEither && (s.options.IsTable || isFirst && len(t.names) > 2) || s.options.IsTable && isFirst && !slices.Contains(t.names, "")) {
+		mayBeProse := len(t.names) < 3 || strings.Contains(line, string(separator)+" ")
+		if len(t.names) > 1 && (hasBoth || hasEither && (s.options.IsTable || isFirst && !mayBeProse) || s.options.IsTable && isFirst && !slices.Contains(t.names, "")) {
 			s.release()
 			s.table = t
 			return true

@@ -25,6 +25,8 @@ var dotnetLevels = map[string]string{
 
 var severities = [...]string{"emerg", "alert", "crit", "error", "warning", "notice", "info", "debug"}
 
+func isSeverity(name string) bool { return name == "err" || slices.Contains(severities[:], name) }
+
 // findLevel returns the level that a plain line gives. A word counts if it is in capitals, in square
 // brackets, between tabs, or follows "level=", which outranks the others.
 func findLevel(line string) string {

@@ -1,11 +1,16 @@
 package logline
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
+	"github.com/cockroachdb/datadriven"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pgsearch/pgsearch/internal/data/nested"
@@ -17,26 +22,68 @@ var (
 	plusTwo = time.FixedZone("", 2*3600)
 )
 
-func newTestEncoder(join bool, wanted ...column) *encoder {
-	var d destination
-	for _, c := range wanted {
-		d.names[c] = columns[c].name
+// read returns the entries of a text, which arrives so many bytes at a time.
+func read(text string, o Options, step int) (entries []Entry, _ *Stream) {
+	o.Written, o.Reread = written, slices.Values([]string{text})
+	s := NewStream(o, func(e *Entry) {
+		entries = append(entries, *e)
+		entries[len(entries)-1].Fields = slices.Clone(e.Fields)
+	})
+	for rest := text; rest != ""; rest = rest[min(step, len(rest)):] {
+		s.Write(rest[:min(step, len(rest))])
 	}
-	return newEncoder(&Options{Join: join, Zone: plusTwo}, &d, input{written: written})
+	s.End()
+	return entries, s
 }
 
-// encode returns the rows of text, which arrives a few bytes at a time, with "|" between columns.
-func encode(text string, join bool, wanted ...column) []string {
-	e := newTestEncoder(join, wanted...)
-	for step := 7 + len(text)/100; text != ""; text = text[min(step, len(text)):] {
-		e.write([]byte(text[:min(step, len(text))]))
+func spell(entries []Entry) (text string) {
+	for _, e := range entries {
+		at := e.Time.UTC().Format(time.RFC3339Nano)
+		if time.Since(e.Time).Abs() < time.Hour {
+			at = "now"
+		}
+		text += fmt.Sprintf("%d %s [%s] %q", e.Line, at, e.Level, e.Message)
+		if len(e.Fields) > 0 {
+			text += " " + string(AppendObject(nil, e.Fields))
+		}
+		if e.IsFlawed {
+			text += " flawed"
+		}
+		text += "\n"
 	}
-	e.end()
-	return strings.Split(strings.ReplaceAll(strings.TrimSuffix(string(e.take()), "\n"), "\t", "|"), "\n")
+	return text
+}
+
+var controls = strings.NewReplacer("<esc>", "\x1b", "<empty>", "", "<tab>", "\t")
+
+// TestFormats reads the texts in testdata/formats whole, byte by byte, and with CRLF; -rewrite writes their entries anew.
+func TestFormats(t *testing.T) {
+	datadriven.RunTest(t, "testdata/formats", func(t *testing.T, d *datadriven.TestData) string {
+		text, o := controls.Replace(d.Input)+"\n", Options{Zone: time.UTC, Join: d.HasArg("join"), IsTable: d.HasArg("csv"), NoFields: d.HasArg("nofields")}
+		if zone, isGiven := d.Arg("zone"); isGiven {
+			var err error
+			o.Zone, err = time.LoadLocation(zone.Vals[0])
+			require.NoError(t, err)
+		}
+		if d.Cmd == "syslog" {
+			var entries []Entry
+			o.Written = written
+			for line := range strings.Lines(text) {
+				entries = append(entries, Entry{})
+				NewParser(o).ParseSyslog(line, &entries[len(entries)-1])
+			}
+			return spell(entries)
+		}
+		entries, s := read(text, o, len(text))
+		for _, saved := range []string{text, strings.ReplaceAll(text, "\n", "\r\n"), strings.TrimSuffix(text, "\n")} {
+			again, _ := read(saved, o, 1)
+			require.Equal(t, spell(entries), spell(again))
+		}
+		return spell(entries) + strings.Join(append([]string{fmt.Sprint("untimed: ", s.Untimed())}, s.Doubts()...), "\n")
+	})
 }
 
 func TestOwnTimes(t *testing.T) {
-	clock := timeFinder{zone: plusTwo, written: written}
 	for line, want := range map[string]string{
 		"2024-03-05T10:11:12.123456789Z GET /":                  "2024-03-05T10:11:12.123456789Z",
 		"2024-03-05t10:11:12-07:00":                             "2024-03-05T17:11:12Z",
@@ -60,8 +107,8 @@ func TestOwnTimes(t *testing.T) {
 		`fe80::10:11:12 - - [05/Mar/2024:10:11:12 -0130] "GET"`: "2024-03-05T11:41:12Z",
 		"1709633472.250 12 10.0.0.1 TCP_MISS":                   "2024-03-05T10:11:12.25Z",
 		"[1709633472] SERVICE ALERT":                            "2024-03-05T10:11:12Z",
-		"Fri Mar  5 10:11:12 CET 2021 backup done":              "2021-03-05T08:11:12Z",
-		"[Mon Feb 29 01:11:12 PM EST 2016] x":                   "2016-02-29T11:11:12Z",
+		"Fri Mar  5 10:11:12 CET 2021 backup done":              "2021-03-05T09:11:12Z",
+		"[Mon Feb 29 01:11:12 PM EST 2016] x":                   "2016-02-29T18:11:12Z",
 		"Tue Mar  5 10:11:12 INFO 2000 rows":                    "2024-03-05T08:11:12Z",
 		"Mar  5 10:11:12 POST 2021 x":                           "2024-03-05T08:11:12Z",
 		"2024-03-05 1:11:12 pm x":                               "2024-03-05T11:11:12Z",
@@ -73,10 +120,10 @@ func TestOwnTimes(t *testing.T) {
 		"took 00:00:05":                                         "",
 		"3999999999 is an id":                                   "",
 	} {
-		at, ok := clock.find([]byte(line))
+		at, ok := NewParser(Options{Zone: plusTwo, Written: written}).clock.find(line)
 		require.Equal(t, want != "", ok, line)
 		if ok {
-			require.Equal(t, want, at.UTC().Format(time.RFC3339Nano), line)
+			require.Equal(t, want, at.time.UTC().Format(time.RFC3339Nano), line)
 		}
 	}
 }
@@ -88,90 +135,142 @@ func TestLevels(t *testing.T) {
 		`ts=1 level="info" msg=ERROR`:       "info",
 		"an error occurred in ERROR_CODE":   "",
 	} {
-		require.Equal(t, want, string(findLevel([]byte(line))), line)
+		require.Equal(t, want, findLevel(line), line)
 	}
 }
 
+func messagesOf(text string) (messages []string) {
+	entries, _ := read(text, Options{Zone: time.UTC}, 7+len(text)/100)
+	for _, e := range entries {
+		messages = append(messages, fmt.Sprint(e.Message, "|", e.Line))
+	}
+	return messages
+}
+
 func TestEveryLineIsKept(t *testing.T) {
-	require.Equal(t,
-		[]string{"crlf|1", "|2", `tab\t \\N \\.|3`, `\\.|4`, "nul␀ bad� cr\\rinside|5", `{"broken": |6`, "no end|7"},
-		encode("crlf\r\n\ntab\t \\N \\.\n\\.\nnul\x00 bad\xff cr\rinside\n{\"broken\": \nno end", false, messageColumn, lineColumn))
+	deep := `{"a":` + strings.Repeat("[", 1500) + strings.Repeat("]", 1500) + "}"
+	require.Equal(t, []string{"crlf|1", "|2", "nul␀ bad� cr\rinside|3", `{"broken": |4`, deep + "|5", "no end|6"},
+		messagesOf("crlf\r\n\nnul\x00 bad\xff cr\rinside\n{\"broken\": \n"+deep+"\nno end"))
 }
 
 func TestAnOverlongLineGoesOnInMoreRows(t *testing.T) {
-	line := "x" + strings.Repeat("é", maxMessageBytes/2+10)
-	rows := encode(line+"\nnext", false, messageColumn, lineColumn)
+	line := "x" + strings.Repeat("é", MaxMessageBytes/2+10)
+	rows := messagesOf(line + "\nnext")
 	require.Len(t, rows, 3)
 	require.True(t, line+"|1" == strings.TrimSuffix(rows[0], "|1")+rows[1])
 	require.Equal(t, "next|2", rows[2])
 }
 
-func TestJSONLines(t *testing.T) {
-	const at = "2024-03-05T10:11:12Z"
-	deep := `{"ts":1709633472,"a":` + strings.Repeat("[", 1500) + strings.Repeat("]", 1500) + "}"
-	for line, want := range map[string]string{
-		`{"time":"` + at + `","level":"warn","msg":"a\tb","user":{"id": [1, "}"]}}`: at + `|warn|a\tb|{"user":{"id":[1,"}"]}}`,
-		`{"ts":1709633472000,"Level":30,"log":"docker\n"}`:                          at + `|30|docker|\N`,
-		`{"ts":1.709633472e9,"message":""}`:                                         at + `|\N||\N`,
-		`{"__REALTIME_TIMESTAMP":"1709633472000000","MESSAGE":"a\u0000\\u0000"}`:    at + `|\N|a␀\\u0000|\N`,
-		`{"time":0.25,"ts":1709633472,"msg":{"a":1}}`:                               at + `|\N|{"time":0.25,"ts":1709633472,"msg":{"a":1}}|{"time":0.25,"msg":{"a":1}}`,
-		`{"ts":1709633472,"msg":"x","k":1,"k":2}`:                                   at + `|\N|{"ts":1709633472,"msg":"x","k":1,"k":2}|{"msg":"x","k":1,"k":2}`,
-		`{"time":"2024-03-05 12:11:12 EET","msg":"x"}`:                              at + `|\N|x|{"time":"2024-03-05 12:11:12 EET"}`,
-		`{"time":"ann at ` + at + `","msg":"x"}`:                                    at + `|\N|x|{"time":"ann at ` + at + `"}`,
-		`{}`:                                                                        `2020-01-01T00:00:00Z|\N|{}|\N`,
-		deep:                                                                        `2020-01-01T00:00:00Z|\N|` + deep + `|\N`,
+func TestALargeWrapperGivesItsRecords(t *testing.T) {
+	record := `{"eventTime":"2024-03-05T10:11:12Z","message":"` + strings.Repeat("x", 1<<20) + `"}`
+	entries, s := read(`{"Records":[`+strings.Repeat(record+",", 19)+record+"]}", Options{Zone: time.UTC}, 1<<18)
+	require.Len(t, entries, 20)
+	require.Empty(t, s.Doubts())
+}
+
+func TestTheJournalsBinaryFields(t *testing.T) {
+	require.Equal(t, []string{"a\n\nb|1", "next|8"}, messagesOf(
+		"__REALTIME_TIMESTAMP=1709633472000000\nMESSAGE\n\x04\x00\x00\x00\x00\x00\x00\x00a\n\nb\nPRIORITY=3\n\n__REALTIME_TIMESTAMP=1709633473000000\nMESSAGE=next\n"))
+}
+
+// A load that is killed goes on from a line that the stream has called settled.
+func TestAStreamResumesWhereAnotherSettled(t *testing.T) {
+	const stamp = "2024-03-05T10:11:12Z"
+	for _, text := range []string{
+		stamp + " ERROR a\n\tat b\n\tat c\n" + stamp + " INFO d\n" + stamp + " WARN e\n  f\n",
+		stamp + " stdout P a\n" + stamp + " stderr F b\n" + stamp + " stdout F c\n" + stamp + " stderr P d\n" + stamp + " stderr F e\n" + stamp + " stdout F f\n",
+		"time,message\n" + stamp + ",\"a\nb\"\n" + stamp + ",c\n" + stamp + ",\"d\n\ne\"\n",
+		"__REALTIME_TIMESTAMP=1709633472000000\nMESSAGE=a\n\n__REALTIME_TIMESTAMP=1709633473000000\nMESSAGE=b\n\n",
 	} {
-		require.Equal(t, want, encode("2020-01-01T00:00:00Z\n"+line, false, timeColumn, levelColumn, messageColumn, fieldsColumn)[1])
-	}
-	require.Equal(t, []string{`{"msg":"a","k":1}`, "b"}, encode(`{"msg":"a","k":1}`+"\n"+`{"msg":"b"}`, false, messageColumn),
-		"a table without a column for the other fields gets the whole line")
-}
-
-func TestJoiningStackTraces(t *testing.T) {
-	require.Equal(t, []string{
-		`failed\nTraceback (most recent call last):\n  File "a.py"\nValueError: bad|1`,
-		`plain|5`,
-		`2024-03-05 10:11:12 ERROR x\njava.io.IOException: y\n\tat A.b(A.java:1)\nanything without a time|6`,
-		`2024-03-05 10:11:13 next|10`,
-		`json|11`,
-	}, encode("failed\nTraceback (most recent call last):\n  File \"a.py\"\nValueError: bad\nplain\n"+
-		"2024-03-05 10:11:12 ERROR x\njava.io.IOException: y\n\tat A.b(A.java:1)\nanything without a time\n"+
-		"2024-03-05 10:11:13 next\n{\"msg\":\"json\"}\n", true, messageColumn, lineColumn))
-}
-
-// FuzzEncoder checks that any input gives a row for each line, and one that the server accepts.
-func FuzzEncoder(f *testing.F) {
-	f.Add("Jan  9 10:11:12 host ERROR x\r\n{\"ts\":1709633472.5,\"msg\":\"a\",\"k\":[{\"x\":\"\\u0000\"}]}\n\xff")
-	unescape := strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\r`, "\r")
-	f.Fuzz(func(t *testing.T, text string) {
-		e := newTestEncoder(false, timeColumn, levelColumn, messageColumn, fieldsColumn)
-		e.write([]byte(text + "\n"))
-		rows := string(e.take())
-		require.True(t, utf8.ValidString(rows) && !strings.Contains(rows, "\x00"))
-		require.Equal(t, strings.Count(text, "\n")+1, strings.Count(rows, "\n"))
-		for row := range strings.Lines(rows) {
-			cells := strings.Split(strings.TrimSuffix(row, "\n"), "\t")
-			_, timeErr := time.Parse(time.RFC3339, cells[timeColumn])
-			require.NoError(t, timeErr, row)
-			if fields := cells[fieldsColumn]; fields != `\N` {
-				_, err := nested.FromJSON(schema.Of(schema.Variant), unescape.Replace(fields))
-				require.NoError(t, err, row)
+		o := Options{Zone: time.UTC, Join: true}
+		whole, _ := read(text, o, len(text))
+		for cut := range len(text) {
+			var first []Entry
+			s := NewStream(o, func(e *Entry) {
+				first = append(first, *e)
+				first[len(first)-1].Fields = slices.Clone(e.Fields)
+			})
+			s.Write(text[:cut])
+			if line, isClean := s.Settled(); isClean {
+				rest, _ := read(text, Options{Zone: time.UTC, Join: true, FirstLine: line}, len(text))
+				require.Equal(t, spell(whole), spell(append(first, rest...)), "cut after %q", text[:cut])
 			}
+		}
+	}
+}
+
+func requireStorable(t *testing.T, e Entry) {
+	require.Equal(t, AsText(e.Message+e.Level), e.Message+e.Level)
+	require.True(t, e.Time.Year() >= 1 && e.Time.Year() <= 9999, e.Time)
+	require.False(t, hasRepeats(e.Fields))
+	fields := string(AppendObject(nil, e.Fields))
+	require.True(t, utf8.ValidString(fields), fields)
+	_, err := nested.FromJSON(schema.Of(schema.Variant), fields)
+	require.NoError(t, err, fields)
+}
+
+// FuzzStream checks that any input gives rows that a table takes, however it is cut into parts.
+func FuzzStream(f *testing.F) {
+	f.Add("Jan  9 10:11:12 host ERROR x\r\n{\"ts\":1709633472.5,\"msg\":\"a\",\"k\":[{\"x\":\"\\u0000\"}]}\n\xff", false)
+	datadriven.RunTestAny(f, "testdata/formats", func(_ testing.TB, d *datadriven.TestData) string {
+		f.Add(controls.Replace(d.Input), d.HasArg("join"))
+		return d.Expected
+	})
+	f.Fuzz(func(t *testing.T, text string, join bool) {
+		o := Options{Zone: plusTwo, Join: join}
+		entries, _ := read(text, o, len(text))
+		for _, e := range entries {
+			requireStorable(t, e)
+		}
+		inParts, _ := read(text, o, 3)
+		require.Equal(t, spell(entries), spell(inParts))
+	})
+}
+
+func FuzzSyslog(f *testing.F) {
+	f.Add(`<165>1 2024-03-05T10:11:12.003Z host app 7 ID47 [x@1 a="\]" a="b"][y] {"msg":"hi"}`)
+	f.Add("<13>Mar  5 10:11:12 host sshd[1]: level=info a=b")
+	f.Fuzz(func(t *testing.T, message string) {
+		var e Entry
+		NewParser(Options{Zone: plusTwo}).ParseSyslog(AsText(message), &e)
+		requireStorable(t, e)
+	})
+}
+
+// FuzzMembers holds the quick scanner equal to the standard library.
+func FuzzMembers(f *testing.F) {
+	f.Add(` { "a" : "b\"\u00e9" , "c":[1,{"d":"}"}],"e":-1.5e3,"f":null, "":true } `)
+	f.Fuzz(func(t *testing.T, text string) {
+		var want map[string]json.RawMessage
+		if text != AsText(text) || json.Unmarshal([]byte(text), &want) != nil || want == nil || strings.Contains(text, `\u0000`) ||
+			strings.Contains(strings.ToLower(text), `\ud`) || len(text) > plainDepth {
+			t.Skip()
+		}
+		fields, ok := appendMembers(nil, text)
+		require.True(t, ok)
+		got := map[string]string{}
+		for _, f := range fields {
+			got[f.Name] = f.Value
+		}
+		require.ElementsMatch(t, slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
+		for name, raw := range want {
+			value := string(raw)
+			_ = json.Unmarshal(raw, &value) // which changes only a string
+			require.Equal(t, value, got[name])
 		}
 	})
 }
 
-func BenchmarkEncoder(b *testing.B) {
+func BenchmarkStream(b *testing.B) {
 	for name, line := range map[string]string{
 		"plain": "2024-03-05T10:11:12.123Z INFO api-7 GET /orders/81723 200 in 12 ms trace_id=4bf92f3577b34da6a3ce929d0e0e4736\n",
 		"json":  `{"time":"2024-03-05T10:11:12.123Z","level":"info","msg":"GET /orders/81723","status":200,"trace_id":"4bf92f3577b34da6"}` + "\n",
 	} {
 		b.Run(name, func(b *testing.B) {
-			e, block := newTestEncoder(false, timeColumn, levelColumn, messageColumn, fieldsColumn, lineColumn), []byte(strings.Repeat(line, 1000))
+			s, block := NewStream(Options{Zone: time.UTC}, func(*Entry) {}), strings.Repeat(line, 1000)
 			b.SetBytes(int64(len(block)))
 			for b.Loop() {
-				e.write(block)
-				e.take()
+				s.Write(block)
 			}
 		})
 	}

@@ -22,7 +22,7 @@ const (
 var namesByRole = map[role][]string{
 	timeRole: {
 		"@timestamp", "timestamp", "time", "ts", "eventtime", "@t", "_time", "datetime", "asctime", "timemillis", "timeunixnano",
-		"__realtimetimestamp", "epoch", "date", "t", "timegenerated", "timecreated", "timestamputc", "timelocal", "timeiso8601", "logtime",
+		"__realtimetimestamp", "epoch", "date", "t", "timereported", "timegenerated", "timecreated", "timestamputc", "timelocal", "timeiso8601", "logtime",
 	},
 	levelRole: {
 		"level", "severity", "log.level", "levelname", "loglevel", "lvl", "severitytext", "@l", "@level", "leveldisplayname",
@@ -175,7 +175,7 @@ func (c *casting) castLevel() bool {
 		name, number := namesByRole[levelRole][option.rank], smallNumber(f.Value)
 		if number >= 0 && level == "" {
 			level = levelOfField(name, f, number)
-		} else if number < 0 && name != "priority" && (name != "s" || c.isMongoDB()) {
+		} else if number < 0 && (name != "priority" || isSeverity(f.Value)) && (name != "s" || c.isMongoDB()) {
 			level, place = SpellLevel(f.Value), option.place
 			break
 		}

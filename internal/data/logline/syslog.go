@@ -24,6 +24,7 @@ func cutPriority(line string) (priority int, rest string, ok bool) {
 // ParseSyslog fills an empty entry from a message of RFC 5424 or RFC 3164. Its header goes into the fields
 // host, app, pid, msgid and facility, and the rest is parsed as any record is.
 func (p *Parser) ParseSyslog(message string, e *Entry) {
+	message = trimLineEnd(message)
 	priority, rest, ok := cutPriority(message)
 	if !ok {
 		e.IsFlawed = true
@@ -38,7 +39,7 @@ func (p *Parser) ParseSyslog(message string, e *Entry) {
 		e.IsFlawed, e.Fields, rest = true, e.Fields[:1], modern
 	}
 	if p.Parse(rest, e); p.noFields {
-		e.Message = trimLineEnd(message)
+		e.Message = message
 	}
 }
 

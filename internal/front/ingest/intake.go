@@ -30,7 +30,7 @@ var columnTypes = []schema.Type{
 // sourceNames are the fields that name a sender, the most telling first.
 var sourceNames = []string{
 	"service.name", "service_name", "service", "app", "application", "job", "kubernetes.container_name", "container_name", "container",
-	"SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "program", "host.name", "hostname", "host", "_HOSTNAME",
+	"SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "program", "host.name", "hostname", "host", "fromhost", "_HOSTNAME",
 }
 
 // Intake turns the entries of one Load into batches, and accounts for the memory that it takes.

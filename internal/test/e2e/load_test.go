@@ -172,8 +172,66 @@ func TestLoadFollowsRotationAndTruncation(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(path, []byte("d is longer\ne has no end"), 0o600))
 	awaitLoaded(t, conn, "a:1", "b, belated:2", "c:1", "d is longer:1")
-	require.EqualValues(t, 5, stop())
-	require.Equal(t, "2", conn.Line("SELECT line FROM logs WHERE message = 'e has no end'"))
+	require.EqualValues(t, 4, stop())
+
+	appendToLog(t, folder, "app.log", " yet\n")
+	stop = loadInBackground(t, o)
+	awaitLoaded(t, conn, "a:1", "b, belated:2", "c:1", "d is longer:1", "e has no end yet:2")
+	require.EqualValues(t, 1, stop())
+}
+
+func TestLoadResumesAfterRotationsThatItDidNotSee(t *testing.T) {
+	s, folder := servertest.Start(t), t.TempDir()
+	conn, path := s.Connect(), appendToLog(t, folder, "app.log", "a\n")
+	conn.Run("CREATE TABLE logs (message STRING, line BIGINT)")
+	o := loadOptions(t, s, "logs", path)
+	o.Follow = true
+	stop := loadInBackground(t, o)
+	awaitLoaded(t, conn, "a:1")
+	stop()
+
+	require.NoError(t, os.Remove(path))
+	older := appendToLog(t, folder, "app.log.2.gz", gzippedLog(t, "a\nb\n"))
+	require.NoError(t, os.Chtimes(older, time.Time{}, time.Now().Add(-time.Hour)))
+	appendToLog(t, folder, "app.log.1", "c\n")
+	appendToLog(t, folder, "app.log", "d\n")
+	stop = loadInBackground(t, o)
+	awaitLoaded(t, conn, "a:1", "b:2", "c:1", "d:1")
+	require.EqualValues(t, 3, stop())
+
+	o.FromStart = true
+	stop = loadInBackground(t, o)
+	awaitLoaded(t, conn, "a:1", "b:2", "c:1", "d:1", "d:1")
+	require.EqualValues(t, 1, stop())
+}
+
+func TestLoadFindsNewFilesInAFolder(t *testing.T) {
+	s, folder := servertest.Start(t), t.TempDir()
+	conn := s.Connect()
+	conn.Run("CREATE TABLE logs (message STRING, line BIGINT)")
+	o := loadOptions(t, s, "logs", folder)
+	o.Follow = true
+	appendToLog(t, folder, "one.log", "same\n")
+	appendToLog(t, folder, "wtmp", "\x07\x00\x00\x00\x00\x00\x00\x00")
+	stop := loadInBackground(t, o)
+	awaitLoaded(t, conn, "same:1")
+	require.NoError(t, os.Mkdir(filepath.Join(folder, "pod"), 0o700))
+	appendToLog(t, folder, "pod/two.log", "same\nnew\n")
+	awaitLoaded(t, conn, "new:2", "same:1", "same:1")
+	require.EqualValues(t, 3, stop())
+	require.EqualValues(t, 2, mustLoad(t, loadOptions(t, s, "other", filepath.Join(folder, "**", "tw?.log"))))
+}
+
+func TestLoadFillsADatePartitionAndCountsLinesWithoutATime(t *testing.T) {
+	s := servertest.Start(t)
+	conn := s.Connect()
+	conn.Run("CREATE TABLE logs (event_time TIMESTAMP, day DATE, message STRING) PARTITIONED BY (day)")
+	o := loadOptions(t, s, "logs", appendToLog(t, t.TempDir(), "app.log", "2024-03-05T23:30:00-02:00 late\nno time\n"))
+	var said []string
+	o.Notify = func(message string) { said = append(said, message) }
+	mustLoad(t, o)
+	require.Equal(t, "2024-03-06|2", conn.Line("SELECT day, count(*) FROM logs GROUP BY 1"))
+	require.Contains(t, strings.Join(said, "\n"), "1 line had no time")
 }
 
 func TestLoadFollowsAGlobWithoutLoadingRotatedLinesTwice(t *testing.T) {
