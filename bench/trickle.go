@@ -84,7 +84,7 @@ func (in intake) trickleInto(ctx context.Context, name string, lasting time.Dura
 		}
 		defer own.conn.Close(ctx)
 		for p := range probes {
-			for err = nil; ; time.Sleep(10 * time.Millisecond) { // the first line makes the table
+			for ; ; time.Sleep(10 * time.Millisecond) { // the first line makes the table
 				if err = own.await(ctx, fmt.Sprintf("SELECT count(*) > 0 FROM %s WHERE search(message, '%s')", name, p.id)); err == nil || !strings.Contains(err.Error(), "42P01") {
 					break
 				}

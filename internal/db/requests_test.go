@@ -168,7 +168,7 @@ func TestCatalogOpensTheTablesAskedFor(t *testing.T) {
 			ELSE quote_ident(table_name) = 't7' AND quote_ident(table_schema) IN (SELECT unnest(current_schemas(false))::text) END`, "c7", "t7"},
 		{`SELECT attname FROM (SELECT a.attname, row_number() OVER (PARTITION BY a.attrelid ORDER BY a.attnum)
 			FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid JOIN pg_attribute a ON a.attrelid = c.oid
-			LEFT JOIN pg_description d ON c.oid = d.objoid LEFT JOIN pg_class dc ON dc.oid = d.classoid AND dc.relname = 'pg_class'
+			LEFT JOIN pg_attrdef def ON a.attrelid = def.adrelid AND a.attnum = def.adnum LEFT JOIN pg_description d ON c.oid = d.objoid LEFT JOIN pg_class dc ON dc.oid = d.classoid AND dc.relname = 'pg_class'
 			WHERE c.relkind IN ('r', 'v') AND a.attnum > 0 AND n.nspname LIKE 'public' AND c.relname LIKE 't7') c WHERE attname LIKE '%'`, "c7", "t7"},
 		{"SELECT attname FROM pg_class c LEFT JOIN pg_attribute ON c.oid = attrelid AND attnum > 0 WHERE relname IN ('t7')", "c7", "t7"},
 		// These conditions say nothing of which attributes are wanted.

@@ -204,9 +204,9 @@ func (s *sharedCommits) conclude(table *warehouse.Table, q *sharedQueue, group [
 	}
 	q.waiting = append(again, q.waiting...)
 	if lostRows > 0 {
-		s.db.NoteLostRows(table.Name.String(), lostRows, failure)
+		s.db.NoteLostRows(table.String(), lostRows, failure)
 	} else if failure != nil {
-		s.db.Logger.Error("could not commit, and will try again", "table", table.Name.String(), "error", failure)
+		s.db.Logger.Error("could not commit, and will try again", "table", table.String(), "error", failure)
 	}
 	return len(again) > 0
 }

@@ -70,7 +70,7 @@ func (w *tableWrite) release(ctx context.Context) error {
 	if held == nil {
 		return nil
 	}
-	defer w.Writer.Abort(ctx) // the one that only checked the rows
+	defer w.Abort(ctx) // the one that only checked the rows
 	if err := w.start(ctx, lake.Writable.BeginOnLastSeen, unshared); err != nil {
 		return err
 	} else if w.Base().TableID != held.tableID || !sameFields(w.Base().Fields, held.fields) {

@@ -6,12 +6,12 @@ import (
 	"time"
 )
 
-// UpkeepProperty, set to "on", has a table compacted and vacuumed unasked.
+// UpkeepProperty has a table compacted and vacuumed unasked, if it is "on".
 const UpkeepProperty = "pgsearch.upkeep"
 
-// Kept is the work that a table's properties can ask a server to do by itself. Each kind does nothing
+// Keepable is the work that a table's properties can ask a server to do by itself. Each kind does nothing
 // unless they ask for it up to the moment of its commit.
-type Kept interface {
+type Keepable interface {
 	// Wishes reads those properties. For a table that nothing else has opened, it keeps no list of files.
 	Wishes(ctx context.Context) (Wishes, error)
 	// Compact makes the most useful merge of files, if one is due.

@@ -12,7 +12,7 @@ import (
 // Writable is a Table of a format that pgsearch can change.
 type Writable interface {
 	Table
-	Kept
+	Keepable
 	// Begin starts a write on the newest version. No Chore commits until it ends.
 	Begin(ctx context.Context) (Writer, error)
 	// BeginOnLastSeen starts one on the newest version that any caller has seen. It spares one who has

@@ -5,7 +5,7 @@ import "strings"
 // appendAccess adds the parts of a line in the common or the combined log format of web servers:
 //
 //	[host] client - user [time] "method path protocol" status bytes ["referer" "agent"]
-func appendAccess(fields []Attribute, line string) ([]Attribute, bool) {
+func appendAccess(fields []Pair, line string) ([]Pair, bool) {
 	end := strings.Index(line[:min(len(line), 2*headBytes)], `] "`)
 	start := strings.LastIndex(line[:max(end, 0)], " [")
 	if start < 0 || end-start < len(" [02/Jan/2006:15:04:05") {
@@ -21,7 +21,7 @@ func appendAccess(fields []Attribute, line string) ([]Attribute, bool) {
 	add := func(name, value string) {
 		isNumber := (name == "status" || name == "bytes") && countWhile(value, isDigit) == len(value) && (value == "0" || value[0] != '0')
 		if value != "" && value != "-" {
-			fields = append(fields, Attribute{Name: name, Value: value, IsJSON: isNumber})
+			fields = append(fields, Pair{Name: name, Value: value, IsJSON: isNumber})
 		}
 	}
 	if len(who) == 4 {

@@ -17,7 +17,7 @@ var outputs = []string{"stdout", "stderr"}
 type pieces struct {
 	line   int64
 	time   time.Time
-	fields []Attribute
+	fields []Pair
 	text   []byte
 	// lastBytes is the length of the latest piece.
 	lastBytes int
@@ -47,7 +47,7 @@ func (s *Stream) takeDocker(e *Entry) bool {
 		return false
 	}
 	var text, output, stamp string
-	var others []Attribute
+	var others []Pair
 	hasText := false
 	for _, f := range e.Fields {
 		switch {
@@ -77,13 +77,13 @@ func (s *Stream) takeDocker(e *Entry) bool {
 	return true
 }
 
-func (s *Stream) addPiece(output string, at time.Time, others []Attribute, text string, line int64, isLast bool) {
+func (s *Stream) addPiece(output string, at time.Time, others []Pair, text string, line int64, isLast bool) {
 	p := &s.pieces[slices.Index(outputs, output)]
 	if len(p.text)+len(text) > MaxMessageBytes {
 		s.endPieces(p)
 	}
 	if p.line == 0 {
-		p.line, p.time, p.fields = line, at, append(append(p.fields[:0], Attribute{Name: "stream", Value: output}), others...)
+		p.line, p.time, p.fields = line, at, append(append(p.fields[:0], Pair{Name: "stream", Value: output}), others...)
 	}
 	if p.text, p.lastBytes = append(p.text, text...), len(text); isLast {
 		s.endPieces(p)

@@ -37,7 +37,7 @@ var (
 
 // write returns what is left to be read as lines.
 func (d *document) write(text string) string {
-	if !d.isSure && len(d.text) == 0 && text != "" && !strings.Contains(" \t\r\n[{", text[:1]) {
+	if !d.isSure && len(d.text) == 0 && text != "" && !strings.ContainsAny(text[:1], " \t\r\n[{") {
 		d.stream.document = nil
 		return text
 	}
@@ -171,8 +171,8 @@ func (s *Stream) takeArray(text string, line int64) bool {
 // takeWrapped takes an object that has such a list, and no time, level or message of its own. Its members are the
 // entry's fields.
 func (s *Stream) takeWrapped(e *Entry) bool {
-	i := slices.IndexFunc(e.Fields, func(f Attribute) bool { return f.IsJSON && f.Value[0] == '[' && slices.Contains(wrapperKeys, f.Name) })
-	if i < 0 || slices.ContainsFunc(e.Fields, func(f Attribute) bool { return roleOf(f.Name).role != 0 }) || !isListOfRecords(e.Fields[i].Value) {
+	i := slices.IndexFunc(e.Fields, func(f Pair) bool { return f.IsJSON && f.Value[0] == '[' && slices.Contains(wrapperKeys, f.Name) })
+	if i < 0 || slices.ContainsFunc(e.Fields, func(f Pair) bool { return roleOf(f.Name).role != 0 }) || !isListOfRecords(e.Fields[i].Value) {
 		return false
 	}
 	list, others := e.Fields[i].Value, slices.Delete(slices.Clone(e.Fields), i, i+1)
@@ -189,7 +189,7 @@ func (s *Stream) takeWrapped(e *Entry) bool {
 	return true
 }
 
-func (s *Stream) takeList(list string, shared []Attribute, line int64) {
+func (s *Stream) takeList(list string, shared []Pair, line int64) {
 	for _, record := range rawjson.Members(list) {
 		e := s.begin(line)
 		found := s.parser.parse(record, e, true)

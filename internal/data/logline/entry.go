@@ -17,15 +17,15 @@ type Entry struct {
 	Time time.Time
 	// Level is empty if there is none.
 	Level, Message string
-	Fields         []Attribute
+	Fields         []Pair
 	// Line is the number of its first line, from 1.
 	Line int64
 	// IsFlawed says that a part of it was malformed, and has been kept as text.
 	IsFlawed bool
 }
 
-// Attribute is one of an entry's fields.
-type Attribute struct {
+// Pair is one of an entry's fields.
+type Pair struct {
 	Name, Value string
 	// IsJSON says that Value is valid JSON, and not the text of a string.
 	IsJSON bool
@@ -37,7 +37,7 @@ func (e *Entry) Reset() { *e = Entry{Fields: e.Fields[:0]} }
 // Add adds a field of text, unless that is empty.
 func (e *Entry) Add(name, value string) {
 	if value != "" {
-		e.Fields = append(e.Fields, Attribute{Name: name, Value: value})
+		e.Fields = append(e.Fields, Pair{Name: name, Value: value})
 	}
 }
 
@@ -63,7 +63,7 @@ func (e *Entry) Field(names ...string) string {
 	return found
 }
 
-func hasRepeats(fields []Attribute) bool {
+func hasRepeats(fields []Pair) bool {
 	if len(fields) > fewFields {
 		seen := make(map[string]bool, len(fields))
 		for _, f := range fields {
@@ -86,7 +86,7 @@ func (e *Entry) SeparateFields() {
 	if !hasRepeats(e.Fields) {
 		return
 	}
-	first, count := make(map[string]Attribute, len(e.Fields)), map[string]int{}
+	first, count := make(map[string]Pair, len(e.Fields)), map[string]int{}
 	for _, f := range slices.Backward(e.Fields) {
 		first[f.Name] = f
 	}
@@ -109,7 +109,7 @@ func (e *Entry) SeparateFields() {
 }
 
 // AppendObject spells fields as JSON.
-func AppendObject(dst []byte, fields []Attribute) []byte {
+func AppendObject(dst []byte, fields []Pair) []byte {
 	dst = append(dst, '{')
 	for i, f := range fields {
 		if i > 0 {
@@ -121,7 +121,7 @@ func AppendObject(dst []byte, fields []Attribute) []byte {
 }
 
 // AppendValue spells the value as JSON.
-func (f Attribute) AppendValue(dst []byte) []byte {
+func (f Pair) AppendValue(dst []byte) []byte {
 	if f.IsJSON {
 		return append(dst, f.Value...)
 	}

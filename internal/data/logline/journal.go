@@ -11,7 +11,7 @@ type journal struct {
 	stream *Stream
 	// line is the first of the open entry, or 0.
 	line   int64
-	fields []Attribute
+	fields []Pair
 	bytes  int
 	// binaryName is set while its length and data are being gathered.
 	binaryName string
@@ -53,7 +53,7 @@ func (j *journal) takeLine(raw string, number int64) {
 }
 
 func (j *journal) add(name, value string) {
-	j.fields, j.bytes = append(j.fields, Attribute{Name: AsText(name), Value: AsText(value)}), j.bytes+len(name)+len(value)
+	j.fields, j.bytes = append(j.fields, Pair{Name: AsText(name), Value: AsText(value)}), j.bytes+len(name)+len(value)
 }
 
 func (j *journal) endBinary(value []byte) {

@@ -46,14 +46,14 @@ func quoteNonNumbers(text string) string {
 
 // appendMembers adds those of a JSON object, or reports false if text is none. Most of a log is strings without
 // escapes, which it passes in one step: checking the line and then splitting it takes three times as long.
-func appendMembers(fields []Attribute, text string) ([]Attribute, bool) {
+func appendMembers(fields []Pair, text string) ([]Pair, bool) {
 	before := len(fields)
 	rest, ok := cutByte(text, '{')
 	if after, isEmpty := cutByte(rest, '}'); ok && isEmpty {
 		return fields, skipSpace(after) == ""
 	}
 	for ok && len(fields)-before < maxFields {
-		var f Attribute
+		var f Pair
 		if f.Name, rest, ok = cutString(skipSpace(rest)); ok {
 			rest, ok = cutByte(rest, ':')
 		}
@@ -122,19 +122,19 @@ func cutJSON(text string) (value, rest string, ok bool) {
 	return "", text, false
 }
 
-// AttributeOf takes a value of a text from CleanJSON.
-func AttributeOf(name string, value gjson.Result) Attribute {
+// PairOf takes a value of a text from CleanJSON.
+func PairOf(name string, value gjson.Result) Pair {
 	if value.Type == gjson.String {
-		return Attribute{Name: name, Value: value.Str}
+		return Pair{Name: name, Value: value.Str}
 	}
-	return Attribute{Name: name, Value: value.Raw, IsJSON: true}
+	return Pair{Name: name, Value: value.Raw, IsJSON: true}
 }
 
 // lastOfEach keeps one field of each name, as a variant would.
-func lastOfEach(fields []Attribute) []Attribute {
+func lastOfEach(fields []Pair) []Pair {
 	seen := make(map[string]bool, len(fields))
 	slices.Reverse(fields)
-	fields = slices.DeleteFunc(fields, func(f Attribute) bool {
+	fields = slices.DeleteFunc(fields, func(f Pair) bool {
 		defer func() { seen[f.Name] = true }()
 		return seen[f.Name]
 	})
@@ -144,7 +144,7 @@ func lastOfEach(fields []Attribute) []Attribute {
 
 // scalarText returns a string or a number. MongoDB wraps a time in an object, and the journal spells
 // text that has control characters as a list of bytes.
-func scalarText(f Attribute) (string, bool) {
+func scalarText(f Pair) (string, bool) {
 	switch {
 	case !f.IsJSON || isDigit(f.Value[0]):
 		return f.Value, true

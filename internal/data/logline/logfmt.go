@@ -10,14 +10,14 @@ func isKeyByte(c byte) bool {
 }
 
 // appendPairs adds those of a line of logfmt: it starts with key=value, and has more of those than of other words.
-func appendPairs(fields []Attribute, line string) ([]Attribute, bool) {
+func appendPairs(fields []Pair, line string) ([]Pair, bool) {
 	before, words := len(fields), 0
 	for rest := line; rest != ""; rest = strings.TrimLeft(rest, " \t") {
 		key := rest[:countWhile(rest, isKeyByte)]
 		value, isPair := strings.CutPrefix(rest[len(key):], "=")
 		if isPair && key != "" {
 			value, rest = cutValue(value)
-			fields = append(fields, Attribute{Name: key, Value: value})
+			fields = append(fields, Pair{Name: key, Value: value})
 		} else if len(fields) > before {
 			_, rest = cutValue(rest)
 			words++

@@ -88,7 +88,7 @@ type candidate struct {
 type casting struct {
 	*Parser
 	entry  *Entry
-	fields []Attribute
+	fields []Pair
 	// taken has the places of the fields that say nothing more than the entry now does.
 	taken      [3]int
 	candidates []candidate
@@ -192,7 +192,7 @@ func (c *casting) castLevel() bool {
 	return level != ""
 }
 
-func levelOfField(name string, f Attribute, number int) string {
+func levelOfField(name string, f Pair, number int) string {
 	switch name {
 	case "levelno":
 		return levelOfPython(number)
@@ -210,7 +210,7 @@ func levelOfField(name string, f Attribute, number int) string {
 }
 
 func (c *casting) isMongoDB() bool {
-	return slices.ContainsFunc(c.fields, func(f Attribute) bool { return f.Name == "t" && strings.Contains(f.Value, "$date") })
+	return slices.ContainsFunc(c.fields, func(f Pair) bool { return f.Name == "t" && strings.Contains(f.Value, "$date") })
 }
 
 // nested returns a string in a field that is an object.

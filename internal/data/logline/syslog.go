@@ -82,10 +82,10 @@ func cutElement(text string, e *Entry) (rest string, ok bool) {
 		} else if value, rest, ok = cutQuoted(value); !ok {
 			return "", false
 		}
-		parameters.Fields = append(parameters.Fields, Attribute{Name: name, Value: parameterEscapes.Replace(value)})
+		parameters.Fields = append(parameters.Fields, Pair{Name: name, Value: parameterEscapes.Replace(value)})
 	}
 	parameters.SeparateFields()
-	e.Fields = append(e.Fields, Attribute{Name: id, Value: string(AppendObject(nil, parameters.Fields)), IsJSON: true})
+	e.Fields = append(e.Fields, Pair{Name: id, Value: string(AppendObject(nil, parameters.Fields)), IsJSON: true})
 	return strings.CutPrefix(rest, "]")
 }
 

@@ -45,9 +45,9 @@ var compressions = map[string]func(io.Reader) (io.Reader, error){
 	"\x28\xb5\x2f\xfd": newZstdReader,
 	"\x50\x2a\x4d\x18": newZstdReader, // pzstd starts with a frame to skip
 	"\xfd7zXZ\x00":     func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) },
-	"BZh?1AY&SY":       newBzip2Reader,
-	"BZh?\x17rE8P\x90": newBzip2Reader, // empty
-	"\x04\x22\x4d\x18": func(r io.Reader) (io.Reader, error) { return lz4.NewReader(r), nil },
+	"BZh?1AY&SY":       infallible(bzip2.NewReader),
+	"BZh?\x17rE8P\x90": infallible(bzip2.NewReader), // empty
+	"\x04\x22\x4d\x18": infallible(lz4.NewReader),
 }
 
 // A decoder without goroutines needs no closing.
@@ -55,7 +55,9 @@ func newZstdReader(r io.Reader) (io.Reader, error) {
 	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
 }
 
-func newBzip2Reader(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
+func infallible[R io.Reader](open func(io.Reader) R) func(io.Reader) (io.Reader, error) {
+	return func(r io.Reader) (io.Reader, error) { return open(r), nil }
+}
 
 // otherFormats says what to do with files that would otherwise be loaded as gibberish.
 var otherFormats = map[string]string{
@@ -148,11 +150,12 @@ func Buffered(raw io.Reader) *bufio.Reader { return bufio.NewReader(&sticky{Read
 func (u *unpacker) unpack(raw io.Reader, outer Member, depth int) error {
 	r := Buffered(raw)
 	first, err := r.Peek(1)
-	if errors.Is(err, io.EOF) {
+	switch {
+	case errors.Is(err, io.EOF):
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if depth > maxDepth {
+	case depth > maxDepth:
 		return fmt.Errorf("it is packed more than %d times over", maxDepth)
 	}
 	mayHaveMark := first[0] >= utf8.RuneSelf

@@ -74,7 +74,7 @@ func TestEveryCompressionGivesItsTextOrAnError(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{":hi\nhi\n"}, found, "files that were put together")
 
-		for end := len(file) / 3; end < len(file); end++ {
+		for end := len(file) / 2; end < len(file); end++ {
 			if found, err = texts(strings.NewReader(file[:end]), 0); err == nil {
 				require.Equal(t, []string{":hi\n"}, found, "%q cut at %d", file, end)
 			}

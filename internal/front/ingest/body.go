@@ -134,7 +134,7 @@ func readAll(in *Intake, content io.Reader, likelyBytes int64) ([]byte, error) {
 		all = append(make([]byte, 0, size), all...)
 		for len(all) < size {
 			n, err := content.Read(all[len(all):size])
-			if all = all[:len(all)+n]; err == io.EOF { //nolint:errorlint // as above
+			if all = all[:len(all)+n]; err == io.EOF {
 				return all, nil
 			} else if err != nil {
 				return nil, asMalformed(err)

@@ -138,7 +138,7 @@ func (in *Intake) returnBatches() {
 	}
 }
 
-func (in *Intake) addFields(column *schema.Vector, fields []logline.Attribute) error {
+func (in *Intake) addFields(column *schema.Vector, fields []logline.Pair) error {
 	if len(fields) == 0 || !in.has[logline.FieldsColumn] {
 		column.Append(nil)
 		return nil

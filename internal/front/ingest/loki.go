@@ -89,7 +89,7 @@ func (d *lokiDecoder) protobufStream(stream node) {
 			default:
 				pair := map[string]string{}
 				d.each(value, pairFields, func(name string, part node) { pair[name] = part.text() })
-				d.entry.Fields = d.add(d.entry.Fields, logline.Attribute{Name: pair["name"], Value: pair["value"]})
+				d.entry.Fields = d.add(d.entry.Fields, logline.Pair{Name: pair["name"], Value: pair["value"]})
 			}
 		})
 		d.finish(line)
@@ -117,7 +117,7 @@ func (d *lokiDecoder) parseLabels(text string) {
 			return
 		}
 		value, _ := strconv.Unquote(literal) // it has just been checked
-		d.labels.Fields = d.add(d.labels.Fields, logline.Attribute{Name: strings.Trim(name, ` "`), Value: logline.AsText(value)})
+		d.labels.Fields = d.add(d.labels.Fields, logline.Pair{Name: strings.Trim(name, ` "`), Value: logline.AsText(value)})
 		rest = quoted[len(literal):]
 	}
 }
@@ -169,7 +169,7 @@ func (d *lokiDecoder) addMembers(e *logline.Entry, object gjson.Result) {
 		return
 	}
 	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
-		e.Fields = d.add(e.Fields, logline.AttributeOf(key.Str, value))
+		e.Fields = d.add(e.Fields, logline.PairOf(key.Str, value))
 		return d.err == nil
 	})
 }

@@ -111,7 +111,7 @@ func jsonRoot(in *Intake, body []byte) (node, error) {
 }
 
 // add appends a field, within the limit.
-func (w *walker) add(fields []logline.Attribute, field logline.Attribute) []logline.Attribute {
+func (w *walker) add(fields []logline.Pair, field logline.Pair) []logline.Pair {
 	if len(fields) >= maxAttributes {
 		w.err = pgerr.New(pgerrcode.ProgramLimitExceeded, "a record may have %d attributes", maxAttributes)
 	}
@@ -120,5 +120,5 @@ func (w *walker) add(fields []logline.Attribute, field logline.Attribute) []logl
 
 // keepFlawed keeps a value that is not what its field should hold.
 func (w *walker) keepFlawed(e *logline.Entry, name, text string) {
-	e.Fields, e.IsFlawed = w.add(e.Fields, logline.Attribute{Name: name, Value: text}), true
+	e.Fields, e.IsFlawed = w.add(e.Fields, logline.Pair{Name: name, Value: text}), true
 }

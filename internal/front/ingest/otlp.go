@@ -59,14 +59,14 @@ func (d *otlpDecoder) resourceLogs(logs node) {
 	})
 }
 
-func (d *otlpDecoder) scopeLogs(logs node, resource []logline.Attribute, source string) {
-	var scope []logline.Attribute
+func (d *otlpDecoder) scopeLogs(logs node, resource []logline.Pair, source string) {
+	var scope []logline.Pair
 	d.each(logs, scopeLogsFields[:2], func(_ string, value node) {
 		d.each(value, scopeFields, func(name string, value node) {
 			if name == "attributes" {
 				scope = d.add(scope, d.attribute(value, 0))
 			} else if text := value.text(); text != "" {
-				scope = d.add(scope, logline.Attribute{Name: "otel.scope." + name, Value: text})
+				scope = d.add(scope, logline.Pair{Name: "otel.scope." + name, Value: text})
 			}
 		})
 	})
@@ -120,7 +120,7 @@ func (d *otlpDecoder) record(record node, e *logline.Entry) (body string, observ
 			d.id("span_id", value, 8)
 		case "eventName":
 			if text := value.text(); text != "" {
-				e.Fields = d.add(e.Fields, logline.Attribute{Name: "otel.event.name", Value: text})
+				e.Fields = d.add(e.Fields, logline.Pair{Name: "otel.event.name", Value: text})
 			}
 		}
 	})
@@ -152,12 +152,12 @@ func (d *otlpDecoder) id(name string, value node, size int) {
 		d.keepFlawed(&d.entry, name, text)
 		return
 	}
-	d.entry.Fields = d.add(d.entry.Fields, logline.Attribute{Name: name, Value: strings.ToLower(text)})
+	d.entry.Fields = d.add(d.entry.Fields, logline.Pair{Name: name, Value: strings.ToLower(text)})
 }
 
-var null = logline.Attribute{Value: "null", IsJSON: true}
+var null = logline.Pair{Value: "null", IsJSON: true}
 
-func (d *otlpDecoder) attribute(pair node, depth int) logline.Attribute {
+func (d *otlpDecoder) attribute(pair node, depth int) logline.Pair {
 	attribute, key := null, ""
 	d.each(pair, keyValueFields, func(name string, value node) {
 		if name == "key" {
@@ -170,23 +170,23 @@ func (d *otlpDecoder) attribute(pair node, depth int) logline.Attribute {
 	return attribute
 }
 
-func (d *otlpDecoder) value(anyValue node, depth int) logline.Attribute {
+func (d *otlpDecoder) value(anyValue node, depth int) logline.Pair {
 	result := null
 	if depth > maxValueDepth || anyValue.isJSON && !anyValue.json.IsObject() {
 		d.entry.IsFlawed = true
-		return logline.Attribute{Value: anyValue.text()}
+		return logline.Pair{Value: anyValue.text()}
 	}
 	d.each(anyValue, anyValueFields, func(kind string, value node) {
 		switch {
 		case kind == "arrayValue":
 			list := []byte("[")
 			d.each(value, listFields, func(_ string, element node) { list = append(d.value(element, depth+1).AppendValue(list), ',') })
-			result = logline.Attribute{Value: strings.TrimSuffix(string(list), ",") + "]", IsJSON: true}
+			result = logline.Pair{Value: strings.TrimSuffix(string(list), ",") + "]", IsJSON: true}
 		case kind == "kvlistValue":
 			var object logline.Entry
 			d.each(value, listFields, func(_ string, pair node) { object.Fields = d.add(object.Fields, d.attribute(pair, depth+1)) })
 			object.SeparateFields()
-			result = logline.Attribute{Value: string(logline.AppendObject(nil, object.Fields)), IsJSON: true}
+			result = logline.Pair{Value: string(logline.AppendObject(nil, object.Fields)), IsJSON: true}
 		case value.isJSON:
 			result = d.scalarOfJSON(kind, value.text())
 		default:
@@ -196,42 +196,42 @@ func (d *otlpDecoder) value(anyValue node, depth int) logline.Attribute {
 	return result
 }
 
-func (d *otlpDecoder) scalarOfJSON(kind, text string) logline.Attribute {
+func (d *otlpDecoder) scalarOfJSON(kind, text string) logline.Pair {
 	switch kind {
 	case "boolValue":
 		if text == "true" || text == "false" {
-			return logline.Attribute{Value: text, IsJSON: true}
+			return logline.Pair{Value: text, IsJSON: true}
 		}
 	case "intValue":
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return logline.Attribute{Value: strconv.FormatInt(n, 10), IsJSON: true}
+			return logline.Pair{Value: strconv.FormatInt(n, 10), IsJSON: true}
 		}
 	case "doubleValue":
 		if f, err := strconv.ParseFloat(text, 64); err == nil {
 			return floatAttribute(f)
 		}
 	default:
-		return logline.Attribute{Value: text}
+		return logline.Pair{Value: text}
 	}
 	d.entry.IsFlawed = true
-	return logline.Attribute{Value: text}
+	return logline.Pair{Value: text}
 }
 
-func scalarOfProtobuf(kind string, value node) logline.Attribute {
+func scalarOfProtobuf(kind string, value node) logline.Pair {
 	switch kind {
 	case "boolValue":
-		return logline.Attribute{Value: strconv.FormatBool(value.number != 0), IsJSON: true}
+		return logline.Pair{Value: strconv.FormatBool(value.number != 0), IsJSON: true}
 	case "intValue":
-		return logline.Attribute{Value: strconv.FormatInt(int64(value.number), 10), IsJSON: true}
+		return logline.Pair{Value: strconv.FormatInt(int64(value.number), 10), IsJSON: true}
 	case "doubleValue":
 		return floatAttribute(math.Float64frombits(value.number))
 	case "bytesValue":
-		return logline.Attribute{Value: base64.StdEncoding.EncodeToString(value.bytes)}
+		return logline.Pair{Value: base64.StdEncoding.EncodeToString(value.bytes)}
 	}
-	return logline.Attribute{Value: value.text()}
+	return logline.Pair{Value: value.text()}
 }
 
 // floatAttribute is text if JSON has no such number.
-func floatAttribute(f float64) logline.Attribute {
-	return logline.Attribute{Value: strconv.FormatFloat(f, 'g', -1, 64), IsJSON: !math.IsNaN(f) && !math.IsInf(f, 0)}
+func floatAttribute(f float64) logline.Pair {
+	return logline.Pair{Value: strconv.FormatFloat(f, 'g', -1, 64), IsJSON: !math.IsNaN(f) && !math.IsInf(f, 0)}
 }

@@ -62,7 +62,7 @@ func (l *layout) wantsUpkeep() bool {
 	return on
 }
 
-// Wishes implements lake.Kept.
+// Wishes implements lake.Keepable.
 func (t *Table) Wishes(ctx context.Context) (lake.Wishes, error) {
 	u := &t.upkeep
 	u.mutex.Lock()

@@ -41,6 +41,7 @@ func smallFiles(t *testing.T, table *Table) {
 	for id := range int64(mergeGrowth) {
 		insert(t, table, logRows(id)...)
 	}
+	snapshot(t, table) // a chore starts on the version last seen
 }
 
 func TestOneServerAtATimeDoesChores(t *testing.T) {
@@ -66,10 +67,13 @@ func TestAChoreGivesWayToADelete(t *testing.T) {
 
 func TestRetentionDeletesOnlyExpiredRows(t *testing.T) {
 	table := createLogs(t, properties{retentionProperty: "10 days"})
-	aged := func(id int64, hours time.Duration) []any { return []any{id, time.Now().Add(-hours * time.Hour).UnixMicro(), "x"} }
+	aged := func(id int64, hours int) []any {
+		return []any{id, time.Now().Add(-time.Duration(hours) * time.Hour).UnixMicro(), "x"}
+	}
 	insert(t, table, aged(1, 500), aged(2, 300))
 	insert(t, table, aged(3, 241), aged(4, 239))
 	insert(t, table, aged(5, 400), []any{int64(6), nil, "no time"})
+	snapshot(t, table)
 
 	result, err := table.Expire(t.Context(), lake.Chore{}, false)
 	require.NoError(t, err)

@@ -16,7 +16,7 @@ import (
 // one, and fewer than mergeGrowth files of each step are left. Rows are the measure, since a file of a few is
 // nearly all footer.
 
-// Compact implements lake.Kept.
+// Compact implements lake.Keepable.
 func (t *Table) Compact(ctx context.Context, chore lake.Chore) (lake.ChoreResult, error) {
 	t.upkeep.mutex.Lock()
 	defer t.upkeep.mutex.Unlock()

@@ -95,7 +95,7 @@ func (r *retention) limits(now time.Time) (expired, overdue int64) {
 	return start.UnixMicro(), start.Add(-min(now.Sub(start)/retentionSlack, maxRetentionSlack)).UnixMicro()
 }
 
-// Expire implements lake.Kept.
+// Expire implements lake.Keepable.
 func (t *Table) Expire(ctx context.Context, chore lake.Chore, exact bool) (lake.ChoreResult, error) {
 	t.upkeep.mutex.Lock()
 	defer t.upkeep.mutex.Unlock()

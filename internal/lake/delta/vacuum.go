@@ -30,7 +30,7 @@ func (t *Table) Vacuum(ctx context.Context, options lake.VacuumOptions) ([]strin
 	return found, s.remove(ctx, found, options)
 }
 
-// Sweep implements lake.Kept.
+// Sweep implements lake.Keepable.
 func (t *Table) Sweep(ctx context.Context, chore lake.Chore) (lake.ChoreResult, error) {
 	x, err := t.beginChore(ctx, chore)
 	if err != nil || !x.base.layout.wantsUpkeep() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -32,6 +33,7 @@ func Start(t testing.TB, options ...func(*server.Config)) *Server {
 	config := server.DefaultConfig()
 	config.Lake, config.State, config.Listen = t.TempDir(), filepath.Join(t.TempDir(), "state"), "127.0.0.1:0"
 	config.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	config.UpkeepInterval = 1000 * time.Hour // many tests count files
 	for _, option := range options {
 		option(&config)
 	}

@@ -25,6 +25,7 @@ var costlyColumns = map[string]struct {
 	key     string
 	columns []string
 }{
+	"pg_attrdef":         {key: "adrelid"},
 	"pg_attribute":       {key: "attrelid"},
 	"pg_class":           {"oid", []string{"relnatts", "reltuples", "relpages"}},
 	"pg_index":           {"indrelid", []string{"indkey"}},

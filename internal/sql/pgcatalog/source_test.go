@@ -23,6 +23,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
+	"github.com/pgsearch/pgsearch/internal/upkeep/keeper"
 	"github.com/pgsearch/pgsearch/scan"
 )
 
@@ -68,6 +69,7 @@ func newLake(t *testing.T) *testLake {
 
 	l := &testLake{Source: Source{Catalog: state, Own: Activity{Database: "db"}}, t: t, watched: storetest.New(store.Local{})}
 	l.Warehouse = warehouse.New(warehouse.Config{Lake: folder, Store: l.watched, Catalog: state, Footers: footers})
+	l.Keeper = keeper.New(keeper.Config{})
 	l.Indexer = indexer.New(indexer.Config{Catalog: state, Warehouse: l.Warehouse, Segments: segments, Footers: footers, Logger: slog.Default()})
 	connection := func(id uint32, role, query string) Activity {
 		return Activity{ProcessID: id, Role: role, Query: query, Signal: func(bool) { l.signaled = append(l.signaled, id) }}

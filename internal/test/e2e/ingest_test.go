@@ -21,7 +21,9 @@ import (
 	"github.com/pgsearch/pgsearch/internal/server/servertest"
 )
 
-func withSenders(c *server.Config) { c.Web, c.Syslog, c.HTTP = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0" }
+func withSenders(c *server.Config) {
+	c.Web, c.Syslog, c.HTTP = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0"
+}
 
 type webReply struct {
 	status int

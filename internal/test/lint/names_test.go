@@ -12,7 +12,7 @@ import (
 // sharedNames may name a type in several packages.
 var sharedNames = []string{
 	// Each package's own of one kind of thing.
-	"Config", "Options", "Reader", "Writer", "Server", "Handler", "Conn", "Rows", "Table",
+	"Config", "Options", "Reader", "Writer", "Server", "Handler", "Conn", "Rows", "Table", "Entry",
 	// Released names.
 	"Column", "Index", "Segment",
 }

@@ -95,7 +95,7 @@ func (k *Keeper) visit(ctx context.Context, t *keptTable) (wait time.Duration) {
 	return wait
 }
 
-func readWishes(ctx context.Context, table lake.Kept) (_ lake.Wishes, err error) {
+func readWishes(ctx context.Context, table lake.Keepable) (_ lake.Wishes, err error) {
 	defer pgerr.Recover(&err)
 	return table.Wishes(ctx)
 }
@@ -111,7 +111,7 @@ func (k *Keeper) runChore(ctx context.Context, t *keptTable, unread error, run f
 	rest := func(backlog int) {
 		if factor := k.restFactor(backlog); factor > 0 && time.Since(started) > shortJob {
 			select {
-			case <-time.After(min(factor*time.Since(workingSince), maxRest)):
+			case <-time.After(min(time.Duration(factor)*time.Since(workingSince), maxRest)):
 			case <-ctx.Done():
 			}
 		}
@@ -122,10 +122,10 @@ func (k *Keeper) runChore(ctx context.Context, t *keptTable, unread error, run f
 	}})
 }
 
-func (k *Keeper) restFactor(backlog int) time.Duration {
+func (k *Keeper) restFactor(backlog int) int64 {
 	switch {
 	case backlog >= maxBacklog:
-		return time.Duration(min(k.queries.Load(), 1))
+		return min(k.queries.Load(), 1)
 	case k.shipments.Load() > 0:
 		return restForShipments
 	case k.queries.Load() > 0:
@@ -174,5 +174,5 @@ func (k *Keeper) record(t *keptTable, task Task, result lake.ChoreResult, err er
 	}
 	report.Failures, report.failuresInARow = report.Failures+1, report.failuresInARow+1
 	report.LastFailure, report.LastError = report.LastCheck, err.Error()
-	k.config.Logger.Warn("upkeep failed", "table", t.table.Name.String(), "task", string(task), "error", err)
+	k.config.Logger.Warn("upkeep failed", "table", t.table.String(), "task", string(task), "error", err)
 }

@@ -23,6 +23,8 @@ import (
 type offers struct {
 	table      *tree.TableRef
 	conditions []*tree.Expr
+	// keys, once it is known, has the key of each of those rows.
+	keys *tree.Expr
 }
 
 func (p *pusher) note(table *tree.TableRef, condition *tree.Expr) {
@@ -38,9 +40,9 @@ func (p *pusher) findKeys() {
 	for _, o := range p.offered {
 		if relation := o.table.Relation; relation.IsCostly != nil && relation.IsCostly(o.table.Request.Columns) {
 			key := o.table.Columns[relation.Key]
-			p.restrict(o.table, p.keyQuery(key))
+			p.restrict(o, p.keyQuery(key))
 			for _, condition := range o.conditions {
-				p.restrict(o.table, p.keysFrom(key, condition))
+				p.restrict(o, p.keysFrom(key, condition))
 			}
 		}
 	}
@@ -65,10 +67,13 @@ func (p *pusher) keysFrom(key *tree.Attribute, condition *tree.Expr) *tree.Expr 
 	if other.Form != tree.Reference {
 		return nil
 	}
+	if owner := p.ownerOf(other.Column); owner != nil && owner.keys != nil && other.Column == owner.table.Columns[owner.table.Relation.Key] {
+		return owner.keys
+	}
 	return p.keyQuery(other.Column)
 }
 
-func (p *pusher) restrict(table *tree.TableRef, keys *tree.Expr) {
+func (p *pusher) restrict(o *offers, keys *tree.Expr) {
 	if keys == nil || p.evaluations == maxEvaluations {
 		return
 	}
@@ -87,12 +92,12 @@ func (p *pusher) restrict(table *tree.TableRef, keys *tree.Expr) {
 	either := scan.Or{}
 	for _, v := range values {
 		if number, ok := v.(int64); ok {
-			either = append(either, scan.Compare{Column: table.Relation.Key, Op: scan.Equal, Value: number})
+			either = append(either, scan.Compare{Column: o.table.Relation.Key, Op: scan.Equal, Value: number})
 		} else if v != nil {
 			return
 		}
 	}
-	table.Request.Filter = allOf(table.Request.Filter, either)
+	o.table.Request.Filter, o.keys = allOf(o.table.Request.Filter, either), &tree.Expr{Form: tree.Constant, Value: value}
 }
 
 // ownerOf returns nil for a column of anything but a table that has had offers.
