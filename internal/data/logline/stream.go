@@ -145,7 +145,11 @@ func (s *Stream) takeRecord(text string, line int64) {
 			s.offer(e, s.parser.parseMembers(text, e, 0, true), "")
 		}
 	} else if !s.takeArray(text, line) {
-		s.offer(e, s.parser.parseText(text, e), "")
+		found := s.parser.parseText(text, e)
+		if e.IsFlawed && line >= s.options.FirstLine && len(s.doubts) == 0 {
+			s.doubt("Line %d is the first that is malformed JSON. Such a line is kept as text, without fields.", line)
+		}
+		s.offer(e, found, "")
 	}
 }
 
