@@ -1,5 +1,5 @@
 // Package catalog keeps durable metadata in Badger: registered tables, index definitions, the
-// segments that exist, roles and grants.
+// segments that exist, roles, grants, views, functions and rules.
 //
 // A key is one letter for the kind of record, a slash, and the record's identifying names joined
 // by NUL bytes: "t/public\x00logs". A value is the record as JSON, so a field can be added
@@ -27,13 +27,22 @@ type Catalog struct {
 	Roles    *Records[Role]
 	Grants   *Records[Grant]
 
+	RoleProfiles *Records[RoleProfile]
+	ColumnGrants *Records[ColumnGrant]
+	Views        *Records[View]
+	Functions    *Records[SQLFunction]
+	Rules        *Records[TableRules]
+	TagPolicies  *Records[TagPolicy]
+
 	// Share, if set before any Update, gets each Update's change set just before it is stored, and
 	// can refuse it. It must not change the catalog.
 	Share func(ChangeSet) error
 
-	last *Records[lastSet]
-	// kinds has the stage method of each Records.
-	kinds     map[string]func(*badger.Txn, Change) (publish func(), err error)
+	last     *Records[lastSet]
+	position *Records[position]
+	// replica is nil unless the catalog is shared.
+	replica   *replica
+	kinds     map[string]anyRecords
 	folder    string
 	lock      *os.File
 	db        *badger.DB
@@ -72,11 +81,13 @@ func (c *Catalog) load() error {
 	if err != nil {
 		return err
 	}
-	c.db, c.kinds = db, map[string]func(*badger.Txn, Change) (func(), error){}
+	c.db, c.kinds = db, map[string]anyRecords{}
 	return errors.Join(
 		loadRecords(c, &c.Schemas, "n"), loadRecords(c, &c.Tables, "t"),
 		loadRecords(c, &c.Indexes, "i"), loadRecords(c, &c.Segments, "s"),
-		loadRecords(c, &c.Roles, "r"), loadRecords(c, &c.Grants, "g"), loadRecords(c, &c.last, "c"))
+		loadRecords(c, &c.Roles, "r"), loadRecords(c, &c.Grants, "g"), loadRecords(c, &c.last, "c"), loadRecords(c, &c.position, "p"),
+		loadRecords(c, &c.RoleProfiles, "m"), loadRecords(c, &c.ColumnGrants, "k"), loadRecords(c, &c.Views, "v"),
+		loadRecords(c, &c.Functions, "f"), loadRecords(c, &c.Rules, "u"), loadRecords(c, &c.TagPolicies, "a"))
 }
 
 // Close releases the state folder.

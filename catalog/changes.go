@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -54,7 +56,20 @@ func (c *Catalog) Generation() uint64 {
 
 // Update runs change, then stores and syncs what it put and deleted, all or nothing. Updates run
 // one at a time, and reads within one see the state before it. One can hold MaxChanges changes.
+// In a shared catalog, change runs again if another server comes first.
 func (c *Catalog) Update(change func(*Txn) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), publishTimeout)
+	defer cancel()
+	for {
+		if err := c.tryUpdate(change); !errors.Is(err, errOvertaken) {
+			return err
+		} else if err := cmp.Or(c.Refresh(ctx), ctx.Err()); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Catalog) tryUpdate(change func(*Txn) error) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	var txn Txn
@@ -62,7 +77,8 @@ func (c *Catalog) Update(change func(*Txn) error) error {
 	if err != nil || txn.err != nil || len(txn.changes) == 0 {
 		return cmp.Or(err, txn.err)
 	}
-	return c.apply(ChangeSet{FormatVersion, c.Generation() + 1, txn.changes}, c.Share)
+	share := c.publishing(&txn)
+	return c.apply(ChangeSet{FormatVersion, c.Generation() + 1, txn.changes}, share)
 }
 
 // Apply takes over another catalog's change set, all or nothing. It must be the next in order.
@@ -85,13 +101,17 @@ func (c *Catalog) apply(set ChangeSet, share func(ChangeSet) error) error {
 	defer stored.Discard()
 	publish := make([]func(), len(numbered.changes))
 	for i, change := range numbered.changes {
-		stage, known := c.kinds[change.Kind]
+		records, known := c.kinds[change.Kind]
 		if !known {
 			return pgerr.New(pgerrcode.FeatureNotSupported, "change set %d has a record of the unknown kind %q", set.Number, change.Kind)
 		}
 		var err error
-		if publish[i], err = stage(stored, change); err != nil {
+		if publish[i], err = records.stage(stored, change); err != nil {
 			return err
+		} else if change.Kind == c.Rules.kind || change.Kind == c.TagPolicies.kind {
+			if err := c.markGuarded(); err != nil {
+				return err
+			}
 		}
 	}
 	if err := checkFreeSpace(c.folder); err != nil {

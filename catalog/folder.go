@@ -18,6 +18,14 @@ import (
 // FormatVersion is the version of the state folder's layout and of the catalog's records.
 const FormatVersion = 1
 
+// guardedFormat is that of a state folder with rules. A release that knows none would show what they hide.
+const guardedFormat = 2
+
+func (c *Catalog) markGuarded() error {
+	_, err := c.lock.WriteAt(fmt.Appendln(nil, guardedFormat), 0)
+	return errors.Join(err, c.lock.Sync())
+}
+
 // reservedBytes must be free for Badger to be written to. It writes through sparse mappings,
 // where a full disk is a SIGBUS and not an error. This covers a flush and a compaction.
 const reservedBytes = 16 << 20
@@ -58,9 +66,9 @@ func checkFormat(file *os.File, stateFolder string) error {
 		return pgerr.New(pgerrcode.DataCorrupted, "%s holds no format version", file.Name()).
 			WithHint("Check that --state names a pgsearch state folder.")
 	}
-	if version > FormatVersion {
+	if version > guardedFormat {
 		return pgerr.New(pgerrcode.FeatureNotSupported, "the state folder %s has format %d, and this pgsearch reads up to %d",
-			stateFolder, version, FormatVersion).WithHint("Run a newer pgsearch, or use another folder with --state.")
+			stateFolder, version, guardedFormat).WithHint("Run a newer pgsearch, or use another folder with --state.")
 	}
 	return nil
 }

@@ -24,9 +24,19 @@ type Records[R record] struct {
 	byKey   map[string]R
 }
 
+// anyRecords is the Records of any kind.
+type anyRecords interface {
+	stage(*badger.Txn, Change) (publish func(), err error)
+	isShared(Change) bool
+	toShare() []Change
+}
+
+// maxRecordBytes is well within what a transaction of Badger's holds.
+const maxRecordBytes = 256 << 10
+
 func loadRecords[R record](c *Catalog, into **Records[R], kind string) error {
 	records := &Records[R]{catalog: c, kind: kind, byKey: make(map[string]R)}
-	*into, c.kinds[kind] = records, records.stage
+	*into, c.kinds[kind] = records, records
 	return c.db.View(func(txn *badger.Txn) error {
 		stored := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(kind + "/")})
 		defer stored.Close()
@@ -75,6 +85,9 @@ func (rs *Records[R]) Delete(txn *Txn, records ...R) { rs.note(txn, records, tru
 func (rs *Records[R]) note(txn *Txn, records []R, deleted bool) {
 	for _, r := range records {
 		value, err := json.Marshal(r)
+		if len(value) > maxRecordBytes && !deleted {
+			err = pgerr.New(pgerrcode.ProgramLimitExceeded, "a definition, or the rules of one table, may take %d KB", maxRecordBytes>>10)
+		}
 		txn.changes, txn.err = append(txn.changes, Change{rs.kind, value, deleted}), errors.Join(txn.err, err)
 	}
 }

@@ -9,6 +9,8 @@ type Role struct {
 	Verifier  string `json:"verifier,omitempty"`
 	Superuser bool   `json:"superuser,omitempty"`
 	Login     bool   `json:"login,omitempty"`
+	// NoInherit keeps the privileges of the roles that it is a member of for after SET ROLE.
+	NoInherit bool `json:"noInherit,omitempty"`
 }
 
 func (r Role) key() string { return r.Name }
@@ -59,7 +61,7 @@ func (c *Catalog) Allows(role string, privilege Privilege, schema, table string)
 
 // isGranted looks for a grant that covers one of a single privilege.
 func (c *Catalog) isGranted(wanted Grant) bool {
-	for _, grantee := range [...]string{wanted.Role, Public} {
+	for _, grantee := range append(c.RolesOf(wanted.Role, true), Public) {
 		for _, object := range [...]string{wanted.Table, ""} {
 			g := Grant{grantee, wanted.Schema, object, wanted.Privilege}
 			if c.isStored(g) || slices.Contains(Modify.Parts(), g.Privilege) && c.isStored(g.of(Modify)) {

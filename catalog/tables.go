@@ -34,9 +34,17 @@ const (
 
 func (t Table) key() string { return keyOf(t.Schema, t.Name) }
 
-// ForgetTable deletes what the catalog holds on a table: its record, indexes and grants.
+// ForgetTable deletes what the catalog holds on a table or a view: its record, indexes, grants and rules.
 func (c *Catalog) ForgetTable(txn *Txn, schema, name string) {
 	c.Tables.Delete(txn, Table{Schema: schema, Name: name})
 	c.Indexes.Delete(txn, c.IndexesOn(schema, name)...)
 	c.Grants.Delete(txn, c.Grants.Where(func(g Grant) bool { return g.Schema == schema && g.Table == name })...)
+	c.ColumnGrants.Delete(txn, c.ColumnGrants.Where(func(g ColumnGrant) bool { return g.Schema == schema && g.Table == name })...)
+	c.TagPolicies.Delete(txn, c.TagPolicies.Where(func(p TagPolicy) bool { return p.Schema == schema && p.Table == name })...)
+	if view, exists := c.Views.Get(schema, name); exists {
+		c.Views.Delete(txn, view)
+	}
+	if rules, exist := c.Rules.Get(schema, name); exist {
+		c.Rules.Delete(txn, rules)
+	}
 }

@@ -118,16 +118,22 @@ func describeParts(parts []Filter, fields []schema.Field, operator, empty string
 	return "(" + strings.Join(texts, operator) + ")"
 }
 
-// Lines returns the lines of EXPLAIN that say what was skipped. Analyzed says that the stats come
-// from a scan that ran, and not from Scanner.Explain.
-func (s Stats) Lines(analyzed bool) (lines []string) {
-	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+// IndexLines returns the lines of EXPLAIN that say which indexes serve, and why none serves a condition.
+func (s Stats) IndexLines() (lines []string) {
 	if len(s.IndexesUsed) > 0 {
-		add("Index: %s", strings.Join(s.IndexesUsed, ", "))
+		lines = append(lines, "Index: "+strings.Join(s.IndexesUsed, ", "))
 	}
 	for _, why := range s.WhyNoIndex {
-		add("No index: %s", why)
+		lines = append(lines, "No index: "+why)
 	}
+	return lines
+}
+
+// Lines returns those, and the ones that say what was skipped. Analyzed says that the stats come
+// from a scan that ran, and not from Scanner.Explain.
+func (s Stats) Lines(analyzed bool) (lines []string) {
+	lines = s.IndexLines()
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	skipped := fmt.Sprintf("skipped %d by partition, %d by statistics, %d by index",
 		s.FilesSkippedByPartition, s.FilesSkippedByStatistics, s.FilesSkippedByIndex)
 	if s.FilesSkippedByLimit > 0 {

@@ -31,6 +31,16 @@ type Identifier = tree.Identifier
 // Relation is a table or view.
 type Relation = tree.Relation
 
+// Views, functions and rules that users have stored, and what a Resolver must also be to have the functions.
+type (
+	Fragment        = tree.Fragment
+	StoredView      = tree.StoredView
+	InlineFunction  = tree.InlineFunction
+	Guard           = tree.Guard
+	AnyOf           = tree.AnyOf
+	InlineNamespace = tree.InlineNamespace
+)
+
 // Resolver tells planning what names mean.
 type Resolver interface {
 	// Relation finds a table or view. An empty schema name means the search path.
@@ -57,6 +67,10 @@ type Context struct {
 	Targets []schema.Field
 	// Binary says which result columns are sent in binary: it has no entry, one for all, or one for each.
 	Binary []bool
+	// Deletes says that the query finds the rows of a DELETE, whose target comes first in FROM.
+	Deletes bool
+	// Defines says that guards are being tried out, so that one which fails gives its own error.
+	Defines bool
 }
 
 // Plan says what a query gives and how to run it.
@@ -92,6 +106,7 @@ func (q *Query) Plan(c Context) (*Plan, error) {
 	input := bind.Input{
 		Statement: q.tree.GetSelectStmt(), Text: q.text, Namespace: c.Resolver, Env: c.Env, Evaluate: c.evaluate,
 		ParameterTypes: c.ParameterTypes, Parameters: c.Parameters, Targets: c.Targets, Binary: c.Binary,
+		Deletes: c.Deletes, Defines: c.Defines,
 	}
 	input.Bound = c.Bound && len(c.Parameters) <= len(c.ParameterTypes) &&
 		!slices.ContainsFunc(c.ParameterTypes, func(t schema.Type) bool { return t.Kind == schema.Void })

@@ -37,6 +37,8 @@ type Config struct {
 	Logger *slog.Logger
 	// NewProcessID numbers clients, if other parts of the program number theirs too. It must not return 0.
 	NewProcessID func() uint32
+	// OnRefusal, if set, is told of each client that fails to log in before its session would be opened.
+	OnRefusal func(role string, address net.Addr, refusal error)
 }
 
 // Server accepts PostgreSQL clients.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -31,14 +32,10 @@ func (c *conn) logIn() error {
 	if err := c.negotiate(); err != nil {
 		return err
 	}
-	if config.RequireTLS && !c.encrypted() {
-		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "this server requires TLS").
-			WithHint("Connect with sslmode=require, or better, sslmode=verify-full.")
-	}
-	if err := c.authenticate(c.startup["user"]); err != nil {
-		return err
-	}
-	if err := c.server.admit(c); err != nil {
+	if err := c.checkLogin(); err != nil {
+		if _, isRefusal := errors.AsType[*pgerr.Error](err); isRefusal && config.OnRefusal != nil {
+			config.OnRefusal(c.startup["user"], c.RemoteAddr(), err)
+		}
 		return err
 	}
 	c.setReadDeadline(time.Time{})
@@ -134,4 +131,14 @@ func (c *conn) acceptStartup(asked uint32) error {
 	startup["database"] = cmp.Or(startup["database"], startup["user"])
 	c.startup = startup
 	return nil
+}
+
+func (c *conn) checkLogin() error {
+	if c.server.config.RequireTLS && !c.encrypted() {
+		return pgerr.New(pgerrcode.InvalidAuthorizationSpecification, "this server requires TLS").
+			WithHint("Connect with sslmode=require, or better, sslmode=verify-full.")
+	} else if err := c.authenticate(c.startup["user"]); err != nil {
+		return err
+	}
+	return c.server.admit(c)
 }

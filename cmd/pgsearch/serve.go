@@ -74,6 +74,13 @@ func (o *serverOptions) register(flags *pflag.FlagSet, logLevel slog.Level) {
 
 	flags.StringSliceVar(&o.AllowedLocations, "allow-location", nil, "a folder or URL outside the lake in which tables may have files")
 	flags.StringVar(&o.Segments, "segments", "", "a folder or URL of index segments that servers share")
+	flags.StringVar(&o.Catalog, "catalog", "", "a folder or URL through which servers share roles, grants, rules and definitions")
+	flags.DurationVar(&o.CatalogTimeout, "catalog-timeout", o.CatalogTimeout, "the time without a look at it after which only superusers are served")
+	flags.StringVar(&o.AuditTable, "audit-table", "", "the table that records each login and statement (default: none)")
+	flags.StringVar(&o.Unity.URL, "unity-catalog", "", "the URL of a Unity Catalog server or a Databricks workspace")
+	flags.StringVar(&o.Unity.Name, "unity-catalog-name", "", "the catalog there whose tables to serve")
+	flags.StringVar(&o.Unity.Token, "unity-token", "", "a bearer token for it")
+	flags.StringSliceVar(&o.Shares, "share", nil, "a Delta Sharing profile file whose tables to serve")
 	rest := &o.IcebergCatalog
 	flags.StringVar(&rest.URL, "iceberg-catalog", "", "the URL of an Iceberg REST catalog")
 	flags.StringVar(&rest.Warehouse, "iceberg-warehouse", "", "the warehouse to ask that catalog for")

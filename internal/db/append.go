@@ -36,7 +36,7 @@ func (t insertTarget) sent() []schema.Field {
 }
 
 func (x *execution) findTarget(name command.Reference, columns []sqlrewrite.Identifier) (target insertTarget, err error) {
-	if target.table, err = x.conn.scope().Table(x.ctx, name, auth.Append); err != nil {
+	if target.table, err = x.scope().Table(x.ctx, name, auth.Append); err != nil {
 		return target, err
 	}
 	if write := x.conn.txn.write; write != nil && write.table.Name == target.table.Name {
@@ -61,17 +61,19 @@ func (x *execution) appender(ctx context.Context, target insertTarget) (func(*sc
 	if !sameFields(write.Base().Fields, target.fields) {
 		return nil, errColumnsChanged(target.table)
 	}
-	sent := target.sent()
+	sent, check := target.sent(), x.newRowsCheck(ctx, target.table, target.fields)
 	return func(batch *schema.Batch) error {
 		assigned, err := assign(batch, sent, x.env.Zone)
 		if err != nil {
 			return err
 		}
 		whole, err := x.complete(ctx, target, write.Base().PartitionBy, assigned)
-		if err == nil {
-			err = write.Append(ctx, whole)
+		if err != nil {
+			return inTable(target.table.Name, err)
+		} else if err := check(whole); err != nil {
+			return err
 		}
-		return inTable(target.table.Name, err)
+		return inTable(target.table.Name, write.Append(ctx, whole))
 	}, nil
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/db/settings"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
@@ -89,7 +88,7 @@ func (c *Conn) Exec(ctx context.Context, sql string, out Output) error {
 	return c.call(ctx, func(ctx context.Context) error {
 		statements, err := command.Parse(sql)
 		if err != nil {
-			return err
+			return c.recordFailure(command.Censored(sql), err)
 		}
 		if len(statements) == 0 {
 			return out.Done("")
@@ -183,11 +182,6 @@ func (c *Conn) terminate(reason *pgerr.Error) {
 		c.login.OnTerminate(reason)
 	}
 	c.cancel(reason)
-}
-
-// scope returns what names mean now.
-func (c *Conn) scope() names.Scope {
-	return names.Scope{Actor: c.settings.Actor(), Path: c.Settings().SearchPath(), Warehouse: c.db.Warehouse, Catalog: c.db.Catalog}
 }
 
 func (c *Conn) warn(warning *pgerr.Error) { c.notify("warning", warning) }

@@ -50,6 +50,8 @@ type Config struct {
 	MaxConnections int
 	// RequirePassword asks for one even if no role has any.
 	RequirePassword bool
+	// CatalogTimeout, if set, is how long a shared catalog may go without a refresh before only superusers are served.
+	CatalogTimeout time.Duration
 	// SlowQuery is the time from which a statement is logged; 0 logs none.
 	SlowQuery time.Duration
 	// Observe is told of every statement that ran.
@@ -66,6 +68,8 @@ type DB struct {
 	shared    *sharedCommits
 	lostRows  atomic.Int64
 	passwords *password.Checker
+	// audit is nil if nothing is recorded.
+	audit *auditor
 
 	mutex  sync.Mutex
 	conns  map[uint32]*Conn
@@ -83,11 +87,15 @@ func New(config Config) *DB {
 		passwords: password.NewChecker(verifiedLogins),
 	}
 	d.shared = newSharedCommits(d)
+	d.Catalog.WatchRoles(d.disconnect)
 	return d
 }
 
 // Close commits the rows that still wait for that, unless ctx ends first. The fronts must have stopped.
-func (d *DB) Close(ctx context.Context) { d.shared.close(ctx) }
+func (d *DB) Close(ctx context.Context) {
+	d.audit.close(ctx)
+	d.shared.close(ctx)
+}
 
 // LostRows counts those whose senders did not wait for a commit that then failed for good.
 func (d *DB) LostRows() int64 { return d.lostRows.Load() }
@@ -126,7 +134,22 @@ func (d *DB) NewProcessID() uint32 {
 
 // Connect opens a connection, which must be closed.
 func (d *DB) Connect(login Login) (*Conn, error) {
-	if err := auth.CheckLogin(d.Catalog, login.Role, login.ByServer); err != nil {
+	c, err := d.connect(login)
+	if !login.ByServer {
+		d.audit.record(login.Role, login.Address, auditRow{started: time.Now(), statement: loginStatement, err: err})
+	}
+	return c, err
+}
+
+func (d *DB) checkCatalogAge(role string) error {
+	if age := d.Catalog.Age(); d.CatalogTimeout > 0 && age > d.CatalogTimeout && !auth.As(d.Catalog, role).IsSuperuser() {
+		return pgerr.New(pgerrcode.CannotConnectNow, "this server has not reached the shared catalog for %s, so it serves only superusers", age.Round(time.Second))
+	}
+	return nil
+}
+
+func (d *DB) connect(login Login) (*Conn, error) {
+	if err := cmp.Or(auth.CheckLogin(d.Catalog, login.Role, login.ByServer), d.checkCatalogAge(login.Role)); err != nil {
 		return nil, err
 	}
 	if login.ProcessID == 0 {
@@ -151,10 +174,10 @@ func (d *DB) Connect(login Login) (*Conn, error) {
 	return c, nil
 }
 
-func (d *DB) disconnect(role string, reason *pgerr.Error) {
+func (d *DB) disconnect(dropped string) {
 	for _, c := range d.allConns() {
-		if c.login.Role == role {
-			c.terminate(reason)
+		if c.login.Role == dropped {
+			c.terminate(pgerr.New(pgerrcode.AdminShutdown, "terminating connection because its role was dropped"))
 		}
 	}
 }

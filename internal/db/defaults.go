@@ -126,7 +126,7 @@ func (x *execution) planDefault(field schema.Field, sql string) (*sqlrewrite.Pla
 	if err != nil {
 		return nil, err
 	}
-	return query.Plan(sqlrewrite.Context{Resolver: withoutTables{x}, Env: &x.env, Targets: []schema.Field{field}, Bound: true})
+	return query.Plan(sqlrewrite.Context{Resolver: withoutTables{x.names()}, Env: &x.env, Targets: []schema.Field{field}, Bound: true})
 }
 
 // withoutTables keeps a default from copying what the inserting role may read to where its author may.

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -84,7 +85,7 @@ func (d *delivery) appendTo(ctx context.Context, writer lake.Writer) (err error)
 func IsLasting(err error) bool {
 	code := pgerr.Code(err)
 	return pgerrcode.IsDataException(code) || pgerrcode.IsIntegrityConstraintViolation(code) || pgerrcode.IsProgramLimitExceeded(code) ||
-		code == pgerrcode.FeatureNotSupported || code == pgerrcode.UndefinedTable
+		code == pgerrcode.FeatureNotSupported || code == pgerrcode.UndefinedTable || errors.Is(err, errPolicyViolation)
 }
 
 // commitGroup returns each delivery's outcome. One that is refused fails no other.

@@ -61,7 +61,7 @@ func (x *execution) plan(parsed any) (action, error) {
 }
 
 func (x *execution) change() *ddl.Invocation {
-	return &ddl.Invocation{Scope: x.conn.scope(), Ctx: x.ctx, Indexer: x.db.Indexer, Notify: x.conn.notify, Disconnect: x.db.disconnect,
+	return &ddl.Invocation{Scope: x.scope(), Ctx: x.ctx, Indexer: x.db.Indexer, Planner: definer{x.names()}, Notify: x.conn.notify, Disconnect: x.db.disconnect,
 		Verifier: x.db.Verifier, CheckDefaults: x.checkDefaults, Altered: x.db.Keeper.Wake}
 }
 

@@ -5,16 +5,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 	"github.com/pgsearch/pgsearch/internal/sql/pgcatalog"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/scan"
+	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
 // execution is one statement from its planning to its last row, which for a cursor spans many
-// calls from the client. It is the statement's sqlrewrite.Resolver.
+// calls from the client.
 type execution struct {
 	db         *DB
 	conn       *Conn
@@ -29,9 +31,17 @@ type execution struct {
 	started, ended bool
 	elapsed        time.Duration
 	place          place
+	// deletion is the query of a DELETE.
+	deletion *sqlrewrite.Query
+	// conceals says that its errors must quote no value.
+	conceals bool
+	// ran and rows are for the audit. Unlike started, ran also holds for EXPLAIN.
+	ran  bool
+	rows any
 
-	mutex sync.Mutex // guards the scans of reads
-	reads []*tableRead
+	mutex  sync.Mutex // guards tables, and the scans of reads
+	tables []any
+	reads  []*tableRead
 	// listedWhole has the Parquet folders that the statement has listed whole.
 	listedWhole []*warehouse.Table
 }
@@ -54,7 +64,7 @@ func (c *Conn) newExecution(statement command.Statement, given parameters) *exec
 	x.system = pgcatalog.New(x.ctx, pgcatalog.Source{
 		Catalog: c.db.Catalog, Warehouse: c.db.Warehouse, Indexer: c.db.Indexer, Keeper: c.db.Keeper, Scanner: c.db.Scanner,
 		Product: c.db.Product, ServerStarted: c.db.startTime, Connections: c.db.activities, Own: own,
-		Settings: c.settings, Scope: c.scope, Zone: x.env.Zone, LastScans: c.lastScans,
+		Settings: c.settings, Scope: x.scope, Zone: x.env.Zone, LastScans: c.lastScans,
 	})
 	return x
 }
@@ -78,8 +88,20 @@ func (x *execution) during(call context.Context, work func() error) error {
 	err := work()
 	if err != nil && call.Err() != nil {
 		return context.Cause(call)
+	} else if x.conceals && x.ran {
+		return withoutValues(err)
 	}
 	return err
+}
+
+// scope returns what names mean now.
+func (x *execution) scope() names.Scope {
+	c := x.conn
+	scope := names.Scope{Actor: c.settings.Actor(), Path: c.Settings().SearchPath(), Warehouse: c.db.Warehouse, Catalog: c.db.Catalog}
+	if c.db.audit != nil {
+		scope.Note = x.noteTable
+	}
+	return scope
 }
 
 // finish ends the statement, and reports on it if it ran or failed.
@@ -90,6 +112,9 @@ func (x *execution) finish(err error) {
 	x.ended = true
 	x.cancel(nil)
 	x.place.leave()
+	if x.ran || err != nil {
+		x.record(err)
+	}
 	if !x.started && err == nil {
 		return
 	}

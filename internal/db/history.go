@@ -31,7 +31,7 @@ var historyColumns = []schema.Column{
 
 func (x *execution) planHistory(c *command.DescribeHistory) action {
 	return action{tag: "SELECT", counted: true, columns: historyColumns, open: func(context.Context) (rowSource, error) {
-		relation, err := x.History(c.Table.Schema, c.Table.Object, c.Limit)
+		relation, err := x.names().History(c.Table.Schema, c.Table.Object, c.Limit)
 		if err != nil {
 			return nil, err
 		}
@@ -41,8 +41,8 @@ func (x *execution) planHistory(c *command.DescribeHistory) action {
 }
 
 // History implements sqlrewrite.VersionResolver.
-func (x *execution) History(in, object sqlrewrite.Identifier, limit int) (*sqlrewrite.Relation, error) {
-	table, err := x.conn.scope().Table(x.ctx, command.Reference{Schema: in, Object: object}, auth.Read)
+func (r resolver) History(in, object sqlrewrite.Identifier, limit int) (*sqlrewrite.Relation, error) {
+	table, err := r.table(command.Reference{Schema: in, Object: object}, auth.Inspect)
 	if err != nil {
 		return nil, err
 	}

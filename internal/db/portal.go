@@ -54,7 +54,7 @@ type action struct {
 }
 
 func (c *Conn) newPortal(ctx context.Context, statement command.Statement, given parameters) (*portal, error) {
-	if err := c.checkNotFailed(statement); err != nil {
+	if err := c.checkMayStart(statement); err != nil {
 		return nil, err
 	}
 	c.statementStart = time.Now()
@@ -107,7 +107,7 @@ func (p *portal) runWhole(ctx context.Context, out Output) (tag string, err erro
 	}
 	p.state = finished
 	x := p.execution
-	x.started = true
+	x.started, x.ran = true, true
 	err = x.during(ctx, func() error {
 		switch copier, copies := out.(Copier); {
 		case p.action.run != nil:
@@ -119,6 +119,7 @@ func (p *portal) runWhole(ctx context.Context, out Output) (tag string, err erro
 		}
 		return err
 	})
+	x.noteTag(tag)
 	x.finish(err)
 	return tag, err
 }
@@ -135,6 +136,8 @@ func (p *portal) take(ctx context.Context, limit int64, to sink) (taken int64, e
 	}
 	err = p.proceed(ctx, func() (more bool, err error) {
 		taken, err = p.source.take(p.execution.ctx, limit, to)
+		before, _ := p.execution.rows.(int64)
+		p.execution.rows = before + taken
 		return taken == limit, err
 	})
 	return taken, err
@@ -143,7 +146,7 @@ func (p *portal) take(ctx context.Context, limit int64, to sink) (taken int64, e
 // proceed opens the portal's source if need be, and works on it. The portal ends unless there is more.
 func (p *portal) proceed(ctx context.Context, work func() (more bool, err error)) (err error) {
 	x := p.execution
-	x.started = true
+	x.started, x.ran = true, true
 	next := broken // also after a panic
 	defer func() {
 		p.state = next

@@ -67,7 +67,7 @@ func (x *execution) applyCopyOptions(ctx context.Context, o loadOptions, target 
 func (x *execution) planShowPositions(c *command.ShowPositions) action {
 	columns := append(columnsOf(textType, "name"), columnsOf(bigintType, "position")...)
 	return listing("SHOW", columns, func(ctx context.Context) (rows [][]any, _ error) {
-		table, err := x.conn.scope().Table(ctx, c.Table, auth.Append)
+		table, err := x.scope().Table(ctx, c.Table, auth.Append)
 		if err != nil {
 			return nil, err
 		}

@@ -39,7 +39,7 @@ func (c *Conn) Prepare(ctx context.Context, name, sql string, parameterOIDs []ui
 		}
 		statements, err := command.Parse(sql)
 		if err != nil {
-			return err
+			return c.recordFailure(command.Censored(sql), err)
 		}
 		if len(statements) > 1 {
 			return pgerr.New(pgerrcode.SyntaxError, "cannot insert multiple commands into a prepared statement")

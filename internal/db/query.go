@@ -15,12 +15,13 @@ import (
 // planOnce plans a query, and learns the types of its parameters.
 func (x *execution) planOnce(query *sqlrewrite.Query, targets []schema.Field) (*sqlrewrite.Plan, error) {
 	plan, err := query.Plan(sqlrewrite.Context{
-		Resolver: x, Env: &x.env, Targets: targets, Binary: x.parameters.binary,
-		ParameterTypes: x.parameters.types, Parameters: x.parameters.values, Bound: x.parameters.bound,
+		Resolver: x.names(), Env: &x.env, Targets: targets, Binary: x.parameters.binary,
+		ParameterTypes: x.parameters.types, Parameters: x.parameters.values, Bound: x.parameters.bound, Deletes: query == x.deletion,
 	})
 	if err == nil && len(plan.ParameterTypes) >= len(x.parameters.types) {
 		x.parameters.types = plan.ParameterTypes
 	}
+	x.conceals = x.conceals || err == nil && plan.Query != nil && plan.Query.Conceals
 	return plan, err
 }
 
@@ -127,7 +128,7 @@ func (x *execution) explain(ctx context.Context, plan *sqlrewrite.Plan, analyze 
 		if err != nil {
 			return nil, err
 		}
-		if awaiting[i] {
+		if awaiting[i] && !read.isConcealed() {
 			details = append(details, "Not counted: what the values of a subquery or a join will skip; EXPLAIN ANALYZE shows it")
 		}
 		for _, detail := range details {

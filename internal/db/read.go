@@ -30,7 +30,9 @@ type tableRead struct {
 	// unusable says why other indexes of the table cannot be used.
 	unusable []string
 	relation *sqlrewrite.Relation
-	scans    []*tableScan
+	// isIndirect says that it is read with the rights of a view's or a function's owner, which go beyond the role's.
+	isIndirect bool
+	scans      []*tableScan
 }
 
 // read adds a reference to a table. All of a statement's references to one version see one snapshot.
@@ -154,16 +156,22 @@ func addWork(total *scan.Stats, more scan.Stats) {
 }
 
 func (r *tableRead) explain(ctx context.Context, request scan.Request, analyzed bool) (lines []string, err error) {
-	stats := r.stats()
+	stats, snapshot := r.stats(), r.snapshot
+	if r.isConcealed() {
+		snapshot = snapshot.WithFiles(nil)
+	}
 	if !analyzed {
-		if stats, err = r.execution.db.Scanner.Explain(ctx, r.snapshot, r.indexes, request); err != nil {
+		if stats, err = r.execution.db.Scanner.Explain(ctx, snapshot, r.indexes, request); err != nil {
 			return nil, err
 		}
 	}
-	return append(request.Describe(r.snapshot.Fields), r.withReasons(stats).Lines(analyzed)...), nil
+	if stats = r.withReasons(stats); r.isConcealed() {
+		return append(stats.IndexLines(), "Not shown: the filter and the counts, which would tell of rows or values that the role may not see"), nil
+	}
+	return append(request.Describe(r.snapshot.Fields), stats.Lines(analyzed)...), nil
 }
 
-// withReasons gives the true cause where a scan knows only that it was handed no index.
+// withReasons gives the true cause where a scan knows only that it was handed no index, or no condition.
 func (r *tableRead) withReasons(stats scan.Stats) scan.Stats {
 	switch {
 	case len(stats.WhyNoIndex) == 0:
@@ -172,6 +180,7 @@ func (r *tableRead) withReasons(stats scan.Stats) scan.Stats {
 	default:
 		stats.WhyNoIndex = slices.Concat(stats.WhyNoIndex, r.unusable)
 	}
+	stats.WhyNoIndex = slices.Concat(stats.WhyNoIndex, r.maskedIndexes())
 	return stats
 }
 
@@ -179,18 +188,26 @@ func (r *tableRead) withReasons(stats scan.Stats) scan.Stats {
 func (x *execution) reportScans() (tables []pgcatalog.ScanSummary) {
 	for _, read := range x.reads {
 		stats := read.withReasons(read.stats())
-		if notice := stats.Notice(); notice != "" {
-			x.conn.notify("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "%s", notice).
-				WithHint("REFRESH INDEX brings it up to date now. DESCRIBE INDEX says whether it refreshes by itself, and its last error."))
-		} else if len(read.unusable) > 0 && len(stats.WhyNoIndex) > 0 && stats.FilesRead > 0 {
-			x.conn.notify("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "table %s was scanned without its index: %s",
-				read.table.Name, strings.Join(read.unusable, "; ")).WithHint("DESCRIBE INDEX has the details."))
+		if !read.isConcealed() {
+			read.notifyOfIndex(stats)
 		}
-		if i := slices.IndexFunc(tables, func(t pgcatalog.ScanSummary) bool { return t.Name == read.table.Name }); i >= 0 {
+		i := slices.IndexFunc(tables, func(t pgcatalog.ScanSummary) bool { return t.Name == read.table.Name })
+		if i >= 0 {
 			addWork(&tables[i].Stats, stats)
 		} else {
-			tables = append(tables, pgcatalog.ScanSummary{Name: read.table.Name, Stats: stats})
+			i, tables = len(tables), append(tables, pgcatalog.ScanSummary{Name: read.table.Name, Stats: stats})
 		}
+		tables[i].IsConcealed = tables[i].IsConcealed || read.isConcealed()
 	}
 	return tables
+}
+
+func (r *tableRead) notifyOfIndex(stats scan.Stats) {
+	if notice := stats.Notice(); notice != "" {
+		r.execution.conn.notify("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "%s", notice).
+			WithHint("REFRESH INDEX brings it up to date now. DESCRIBE INDEX says whether it refreshes by itself, and its last error."))
+	} else if len(r.unusable) > 0 && len(stats.WhyNoIndex) > 0 && stats.FilesRead > 0 {
+		r.execution.conn.notify("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "table %s was scanned without its index: %s",
+			r.table.Name, strings.Join(r.unusable, "; ")).WithHint("DESCRIBE INDEX has the details."))
+	}
 }

@@ -1,63 +1,193 @@
 package db
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/db/names"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 	"github.com/pgsearch/pgsearch/internal/sql/duck"
+	"github.com/pgsearch/pgsearch/internal/sql/pgcatalog"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
+// resolver tells planning what names mean in a statement, or in a view, a rule or a function that it uses.
+type resolver struct {
+	*execution
+	// reader has the rights on the tables that are named here, and caller on those of the functions that are.
+	reader, caller auth.Actor
+	// stored, if set, has what each name means. Otherwise the search path decides, and found, if set, is told.
+	stored *catalog.StoredSQL
+	found  *[]catalog.Dependency
+}
+
+func (x *execution) names() resolver {
+	actor := x.conn.settings.Actor()
+	return resolver{execution: x, reader: actor, caller: actor}
+}
+
+// fragment returns stored SQL that is to be read with some rights.
+func (r resolver) fragment(title string, sql catalog.StoredSQL, reader, caller auth.Actor) sqlrewrite.Fragment {
+	return sqlrewrite.Fragment{Title: title, SQL: sql.Text, Names: resolver{execution: r.execution, reader: reader, caller: caller, stored: &sql}}
+}
+
+// meant returns the name to look up, or false if stored SQL had no such name.
+func (r resolver) meant(name command.Reference, isFunction bool) (command.Reference, bool) {
+	if r.stored == nil {
+		return name, true
+	}
+	for _, use := range r.stored.Uses {
+		if use.IsFunction == isFunction && use.SpelledSchema == name.Schema.Name && use.SpelledName == name.Object.Name {
+			return names.Exactly(use.Schema, use.Name), true
+		}
+	}
+	return name, false
+}
+
+func (r resolver) note(spelled command.Reference, object catalog.ObjectName) {
+	use := catalog.Dependency{ObjectName: object, SpelledSchema: spelled.Schema.Name, SpelledName: spelled.Object.Name}
+	if r.found != nil && !slices.Contains(*r.found, use) {
+		*r.found = append(*r.found, use)
+	}
+}
+
+func (r resolver) scope() names.Scope {
+	scope := r.execution.scope()
+	scope.Actor = r.reader
+	return scope
+}
+
 // Relation implements sqlrewrite.Resolver.
-func (x *execution) Relation(in, object sqlrewrite.Identifier) (*sqlrewrite.Relation, error) {
-	return x.relation(in, object, nil)
+func (r resolver) Relation(in, object sqlrewrite.Identifier) (*sqlrewrite.Relation, error) {
+	return r.relation(command.Reference{Schema: in, Object: object}, nil)
 }
 
 // RelationAt implements sqlrewrite.VersionResolver.
-func (x *execution) RelationAt(in, object sqlrewrite.Identifier, version string) (*sqlrewrite.Relation, error) {
-	return x.relation(in, object, &version)
+func (r resolver) RelationAt(in, object sqlrewrite.Identifier, version string) (*sqlrewrite.Relation, error) {
+	return r.relation(command.Reference{Schema: in, Object: object}, &version)
 }
 
-// relation is the one way from a query to a table's rows, so this is where SELECT is checked. A nil
-// version is the one that the transaction sees.
-func (x *execution) relation(in, object sqlrewrite.Identifier, version *string) (*sqlrewrite.Relation, error) {
-	name := command.Reference{Schema: in, Object: object}
-	scope := x.conn.scope()
+func (r resolver) relation(spelled command.Reference, version *string) (*sqlrewrite.Relation, error) {
+	name, isKnown := r.meant(spelled, false)
+	if !isKnown {
+		return nil, pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, name)
+	}
+	relation, err := r.find(name, version)
+	if err != nil {
+		return nil, err
+	} else if version != nil && !relation.Scannable {
+		return nil, pgerr.New(pgerrcode.WrongObjectType, `"%s" is a view, which has no versions`, name)
+	}
+	r.note(spelled, catalog.ObjectName{Schema: relation.Schema, Name: relation.Name})
+	return relation, nil
+}
+
+// table finds one for something else than its rows.
+func (r resolver) table(spelled command.Reference, action auth.Permission) (*warehouse.Table, error) {
+	name, _ := r.meant(spelled, false)
+	table, err := r.scope().Table(r.ctx, name, action)
+	if err == nil {
+		r.note(spelled, catalog.ObjectName{Schema: table.Schema, Name: table.Table})
+	}
+	return table, err
+}
+
+// find is the one way from a query to a table's rows, so this is where SELECT is checked and rules are attached.
+// A nil version is the one that the transaction sees.
+func (r resolver) find(name command.Reference, version *string) (*sqlrewrite.Relation, error) {
+	scope := r.scope()
 	schemas := scope.SchemasFor(name)
-	if in.Name == "" {
+	if name.Schema.Name == "" {
 		schemas = append(schemas, sqlrewrite.Identifier{Name: names.SystemSchema})
 	}
 	for _, candidate := range schemas {
-		if relation := x.system.Relation(candidate.Name, object.Name); relation != nil && version != nil {
-			return nil, pgerr.New(pgerrcode.WrongObjectType, `"%s" is a system view, which has no versions`, name)
-		} else if relation != nil {
+		if relation := r.system.Relation(candidate.Name, name.Object.Name); relation != nil {
 			return relation, nil
 		}
 	}
-	table, err := scope.Table(x.ctx, name, auth.Read)
-	if in.Name == "" && pgerr.Code(err) == pgerrcode.UndefinedTable && scope.PathHasUser() {
+	table, view, err := scope.TableOrView(r.ctx, name, auth.Read)
+	if name.Schema.Name == "" && pgerr.Code(err) == pgerrcode.UndefinedTable && scope.PathHasUser() {
 		// Grafana's picker offers the tables of the role's own schema by their bare names.
-		own := sqlrewrite.Identifier{Name: scope.Role, Quoted: true}
-		if relation, err := x.relation(own, object, version); pgerr.Code(err) != pgerrcode.UndefinedTable {
+		own := command.Reference{Schema: sqlrewrite.Identifier{Name: scope.Role, Quoted: true}, Object: name.Object}
+		if relation, err := r.find(own, version); pgerr.Code(err) != pgerrcode.UndefinedTable {
 			return relation, err
 		}
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case view != nil:
+		return r.viewRelation(view)
 	}
-	read, err := x.read(table, version)
+	return r.tableRelation(table, version)
+}
+
+func (r resolver) tableRelation(table *warehouse.Table, version *string) (*sqlrewrite.Relation, error) {
+	read, err := r.read(table, version)
 	if err != nil {
 		return nil, err
 	}
 	if version == nil { // no commit changes a version
-		x.trackScans(read)
+		r.trackScans(read)
 	}
-	return read.relation, nil
+	own := r.conn.settings.Actor()
+	read.isIndirect = own != r.reader && !own.May(auth.Inspect, table.Schema, table.Table)
+	return read.relation, r.guard(read.relation)
+}
+
+func (r resolver) viewRelation(view *catalog.View) (*sqlrewrite.Relation, error) {
+	reader := auth.As(r.db.Catalog, view.Owner)
+	if view.AsInvoker {
+		reader = r.caller
+	}
+	relation := &sqlrewrite.Relation{
+		Schema: view.Schema, Name: view.Name, OID: pgcatalog.TableOID(r.db.Catalog, view.Schema, view.Name), Fields: names.ViewFields(view),
+		Stored: &sqlrewrite.StoredView{
+			Query:    r.fragment(fmt.Sprintf("view %q", view.Name), view.Query, reader, r.caller),
+			Conceals: reader.Role != r.conn.settings.Actor().Role && !r.conn.settings.Actor().IsSuperuser(),
+		},
+	}
+	for _, column := range view.Columns {
+		relation.Stored.Sources = append(relation.Stored.Sources, column.Source)
+	}
+	return relation, r.guard(relation)
+}
+
+// Inline implements sqlrewrite.InlineNamespace.
+func (r resolver) Inline(in, name string) (*sqlrewrite.InlineFunction, error) {
+	spelled := command.Reference{Schema: sqlrewrite.Identifier{Name: in}, Object: sqlrewrite.Identifier{Name: name}}
+	meant, isKnown := r.meant(spelled, true)
+	if !isKnown {
+		return nil, nil
+	}
+	f, exists := r.scope().Function(meant)
+	if !exists {
+		return nil, nil
+	}
+	r.note(spelled, catalog.ObjectName{Schema: f.Schema, Name: f.Name, IsFunction: true})
+	actor := r.caller
+	if f.AsDefiner {
+		actor = auth.As(r.db.Catalog, f.Owner)
+	}
+	return inlined(f, r.fragment("function "+f.Name, f.Body, actor, actor)), nil
+}
+
+func inlined(f catalog.SQLFunction, body sqlrewrite.Fragment) *sqlrewrite.InlineFunction {
+	returns, _ := schema.ByOID(f.Returns)
+	function := &sqlrewrite.InlineFunction{Name: f.Name, Returns: returns.Type, Strict: f.Strict, Body: body}
+	for _, parameter := range f.Parameters {
+		builtin, _ := schema.ByOID(parameter.Type)
+		function.Parameters = append(function.Parameters, schema.Field{Name: parameter.Name, Type: builtin.Type})
+	}
+	return function
 }
 
 // Functions implements sqlrewrite.Resolver.

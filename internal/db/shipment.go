@@ -39,7 +39,7 @@ func (x *execution) ship(s *Shipment) error {
 	} else if err := x.conn.checkOutsideBlock("a shipment"); err != nil {
 		return err
 	}
-	table, err := x.conn.scope().Table(x.ctx, s.Table, auth.Append)
+	table, err := x.scope().Table(x.ctx, s.Table, auth.Append)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -36,7 +37,15 @@ func (c *Conn) endImplicit(ctx context.Context) error {
 	if c.txn.explicit || c.txn.start.IsZero() {
 		return nil
 	}
-	return c.commit(ctx)
+	return c.recordFailure("COMMIT", c.commit(ctx))
+}
+
+// checkMayStart refuses a statement in a failed transaction, or while a REVOKE elsewhere may have gone unseen.
+func (c *Conn) checkMayStart(statement command.Statement) error {
+	if _, endsIt := statement.Command.(*command.Rollback); endsIt {
+		return nil
+	}
+	return c.recordFailure(statement.Text, cmp.Or(c.checkNotFailed(statement), c.db.checkCatalogAge(c.login.Role)))
 }
 
 func (c *Conn) checkNotFailed(statement command.Statement) error {
@@ -172,5 +181,6 @@ func (c *Conn) standAlone(ctx context.Context, what string) error {
 	err := c.commitWrite(ctx)
 	c.txn.uses, c.txn.mayBeTorn = nil, false
 	c.db.shared.settleAll(ctx)
+	_ = c.db.Catalog.Refresh(ctx) // if it fails, so will any change of the catalog
 	return err
 }

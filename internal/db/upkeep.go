@@ -14,7 +14,7 @@ import (
 )
 
 // upkeep is the action of an OPTIMIZE or a VACUUM. Its rows and notice tell of a table's sizes and paths,
-// which hold partition values, so they are kept from a role that may change the table but not read it.
+// which hold partition values, so they are kept from a role that may change the table but not see all of it.
 func (x *execution) upkeep(tag string, name command.Reference, needed auth.Permission, columns []schema.Column,
 	work func(*warehouse.Table, lake.Writable) (rows [][]any, notice *pgerr.Error, err error),
 ) action {
@@ -22,7 +22,7 @@ func (x *execution) upkeep(tag string, name command.Reference, needed auth.Permi
 		if err := x.conn.standAlone(ctx, tag); err != nil {
 			return nil, err
 		}
-		table, err := x.conn.scope().Table(ctx, name, needed)
+		table, err := x.scope().Table(ctx, name, needed)
 		if err != nil {
 			return nil, err
 		}
@@ -31,7 +31,7 @@ func (x *execution) upkeep(tag string, name command.Reference, needed auth.Permi
 			return nil, err
 		}
 		rows, notice, err := work(table, writable)
-		if !x.conn.settings.Actor().May(auth.Read, table.Schema, table.Table) {
+		if !x.conn.settings.Actor().May(auth.Inspect, table.Schema, table.Table) {
 			rows = nil
 		} else if notice != nil {
 			x.conn.notify("notice", notice)

@@ -88,7 +88,11 @@ func (x *execution) copyFrom(ctx context.Context, c *command.CopyFrom, copier Co
 // planDelete plans the search for the rows when the statement runs, on the snapshot that the
 // write starts from: positions in any other would name the wrong files.
 func (x *execution) planDelete(c *command.Delete) (action, error) {
-	table, err := x.conn.scope().Table(x.ctx, c.Table, auth.DeleteRows)
+	needed := auth.DeleteRows
+	if x.deletion = c.Rows; c.Truncate {
+		needed = auth.Truncate
+	}
+	table, err := x.scope().Table(x.ctx, c.Table, needed)
 	if err == nil && !x.parameters.bound {
 		_, err = x.planQuery(c.Rows, nil) // for the parameters' types
 	}

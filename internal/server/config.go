@@ -15,6 +15,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/front/ingest"
 	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
+	"github.com/pgsearch/pgsearch/internal/lake/unity"
 	"github.com/pgsearch/pgsearch/internal/upkeep/indexer"
 	"github.com/pgsearch/pgsearch/wire"
 )
@@ -35,7 +36,12 @@ type Config struct {
 
 	AllowedLocations []string
 	IcebergCatalog   iceberg.RESTConfig
+	Unity            unity.Config
+	Shares           []string
 	Segments         string
+
+	Catalog, AuditTable string
+	CatalogTimeout      time.Duration
 
 	MemoryLimit, SegmentMemory, SegmentDiskCache int64
 	MaxConnections                               int
@@ -63,6 +69,7 @@ func DefaultConfig() Config {
 		StallTimeout:   wire.DefaultStallTimeout,
 		SlowQuery:      time.Second,
 		StopTimeout:    20 * time.Second,
+		CatalogTimeout: 30 * time.Second,
 		SegmentGrace:   indexer.DefaultGrace,
 		Logger:         slog.Default(),
 	}
@@ -93,6 +100,12 @@ func (c *Config) complete() (err error) {
 		return errors.New("TLS needs both --tls-cert and --tls-key")
 	case c.Syslog != "" && c.ReadOnly:
 		return errors.New("--syslog cannot store anything under --read-only")
+	case c.AuditTable != "" && c.ReadOnly:
+		return errors.New("--audit-table cannot store anything under --read-only")
+	case c.Catalog != "" && c.CatalogTimeout < 2*catalogInterval:
+		return fmt.Errorf("--catalog-timeout must be at least %s", 2*catalogInterval)
+	case (c.Unity.URL == "") != (c.Unity.Name == ""):
+		return errors.New("--unity-catalog and --unity-catalog-name go together")
 	case c.ResetPassword && c.Password == "":
 		return errors.New("--reset-password needs the new one, in PGSEARCH_PASSWORD or --password-file")
 	}
@@ -105,6 +118,11 @@ func (c *Config) complete() (err error) {
 	if c.Segments != "" {
 		if c.Segments, err = store.Canonical(c.Segments); err != nil {
 			return fmt.Errorf("--segments: %w", err)
+		}
+	}
+	if c.Catalog != "" {
+		if c.Catalog, err = store.Canonical(c.Catalog); err != nil {
+			return fmt.Errorf("--catalog: %w", err)
 		}
 	}
 	if c.State == "" {

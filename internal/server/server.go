@@ -17,7 +17,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/index"
 	"github.com/pgsearch/pgsearch/internal/data/spool"
 	"github.com/pgsearch/pgsearch/internal/db"
@@ -126,14 +125,15 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	parts := db.Config{
-		Logger: c.Logger, Product: "pgsearch " + Version(), ReadOnly: c.ReadOnly, SlowQuery: c.SlowQuery,
+		Logger: c.Logger, Product: "pgsearch " + Version(), ReadOnly: c.ReadOnly, SlowQuery: c.SlowQuery, CatalogTimeout: c.CatalogTimeout,
 		MaxConnections: cmp.Or(c.MaxConnections, wire.DefaultMaxConnections),
 	}
-	if parts.Catalog, err = catalog.Open(c.State); err != nil {
-		return err
+	objectTraffic := newObjectCounters()
+	observe := objectTraffic.observer(c.Segments)
+	if c.Store == nil {
+		c.Store = cloud.NewObservedRouter(observe)
 	}
-	s.onClose(parts.Catalog.Close)
-	if err := auth.EnsureFirstRole(parts.Catalog, c.Password, c.ResetPassword); err != nil {
+	if parts.Catalog, err = s.openCatalog(ctx); err != nil {
 		return err
 	}
 	if parts.RequirePassword, err = s.listenForAll(ctx, auth.HasPassword(parts.Catalog)); err != nil {
@@ -143,8 +143,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	objectTraffic := newObjectCounters()
-	if err := s.openLake(ctx, &parts, objectTraffic.observer(s.config.Segments)); err != nil {
+	if err := s.openLake(ctx, &parts, observe); err != nil {
 		return err
 	}
 	if err := s.openEngine(&parts); err != nil {
@@ -163,9 +162,12 @@ func (s *Server) start(ctx context.Context) error {
 	database := db.New(parts)
 	meters.watch(database)
 	s.onStop(database.Close)
+	if err := s.startAudit(ctx, database); err != nil {
+		return fmt.Errorf("--audit-table: %w", err)
+	}
 	s.inBackground(database.EndIdleConns)
 	s.serveClients(wire.NewServer(wire.Config{
-		Handler: pgsession.Handler{DB: database}, NewProcessID: database.NewProcessID,
+		Handler: pgsession.Handler{DB: database}, NewProcessID: database.NewProcessID, OnRefusal: database.NoteRefusedLogin,
 		TLS: tlsConfig, RequireTLS: c.RequireTLS, Secret: secret, Logger: c.Logger,
 		MaxConnections: c.MaxConnections, LoginTimeout: c.LoginTimeout, StallTimeout: c.StallTimeout,
 	}), meters)
@@ -248,13 +250,15 @@ func loginSecret(ctx context.Context, state string) ([]byte, error) {
 func (s *Server) openLake(ctx context.Context, parts *db.Config, observe cloud.Observer) error {
 	c := &s.config
 	files, footers := c.Store, parquet.NewCache(c.footerMemory())
-	if files == nil {
-		files = cloud.NewObservedRouter(observe)
+	c.IcebergCatalog.Delegate = cloud.NewDelegate(observe)
+	sources, err := c.tableSources(c.IcebergCatalog.Delegate, footers)
+	if err != nil {
+		return err
 	}
 	parts.Warehouse = warehouse.New(warehouse.Config{
 		Lake: c.Lake, Store: files, Catalog: parts.Catalog, Footers: footers,
-		AllowedLocations: c.AllowedLocations, IcebergCatalog: c.IcebergCatalog, Logger: c.Logger,
-		Reserved: []string{c.State, filepath.Join(c.State, "segments"), filepath.Join(c.State, "spill"), c.Segments},
+		AllowedLocations: c.AllowedLocations, IcebergCatalog: c.IcebergCatalog, Sources: sources, Logger: c.Logger,
+		Reserved: []string{c.State, filepath.Join(c.State, "segments"), filepath.Join(c.State, "spill"), c.Segments, c.Catalog},
 	})
 	if !c.ReadOnly {
 		if err := parts.Warehouse.Recover(ctx); err != nil {

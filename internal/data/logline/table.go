@@ -18,12 +18,14 @@ const (
 // ColumnNames has those that entries fill.
 var ColumnNames = [...]string{"event_time", "level", "message", "fields", "source", "line"}
 
-// CreateTable returns the statement that makes a table of logs, given its quoted name. A commit a second would
-// leave millions of dead files and log entries within Delta's own retentions.
+// ShortHistory ends the definition of a table with a commit a second, which within Delta's own retentions would
+// leave millions of dead files and log entries.
+const ShortHistory = "TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 1 hour', 'delta.logRetentionDuration' = 'interval 1 hour')"
+
+// CreateTable returns the statement that makes a table of logs, given its quoted name.
 func CreateTable(table string) string {
 	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (event_time TIMESTAMP, level STRING, message STRING, fields VARIANT, source STRING, line BIGINT)
-CLUSTER BY (source, level)
-TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 1 hour', 'delta.logRetentionDuration' = 'interval 1 hour')`, table)
+CLUSTER BY (source, level) %s`, table, ShortHistory)
 }
 
 // IndexName returns that of a table's search index, within the 63 bytes that a name may have.

@@ -10,6 +10,10 @@ type Permission struct {
 	privileges []catalog.Privilege
 	// refusal, if set, reserves the action for superusers, and is what others are told.
 	refusal string
+	// someColumns lets SELECT on one column stand for SELECT on the table.
+	someColumns bool
+	// whole says that the action tells of all rows and values, or can destroy them, so no rule may apply to the role.
+	whole bool
 }
 
 func needs(privileges ...catalog.Privilege) Permission { return Permission{privileges: privileges} }
@@ -18,14 +22,17 @@ func needs(privileges ...catalog.Privilege) Permission { return Permission{privi
 var (
 	// Mention only names a table, which every role can see in pg_catalog.
 	Mention = needs()
-	// Read also covers what tells of a table's contents: its sizes, files, indexes and scans.
-	Read         = needs(catalog.Select)
+	// Read is for queries, to which a Limit then applies.
+	Read = Permission{privileges: []catalog.Privilege{catalog.Select}, someColumns: true}
+	// Inspect covers what tells of a table's contents: its sizes, files, history, indexes and scans.
+	Inspect      = Permission{privileges: []catalog.Privilege{catalog.Select}, whole: true}
 	Append       = needs(catalog.Insert)
-	DeleteRows   = needs(catalog.Delete, catalog.Select)
+	DeleteRows   = Permission{privileges: []catalog.Privilege{catalog.Delete, catalog.Select}, someColumns: true}
+	Truncate     = Permission{privileges: DeleteRows.privileges, whole: true}
 	Optimize     = needs(catalog.Insert)
 	Vacuum       = needs(catalog.Delete)
 	CreateTable  = needs(catalog.CreateTable)
-	DropTable    = needs(catalog.Modify, catalog.CreateTable)
+	DropTable    = Permission{privileges: []catalog.Privilege{catalog.Modify, catalog.CreateTable}, whole: true}
 	AlterTable   = DropTable
 	CreateIndex  = needs(catalog.Insert, catalog.CreateTable)
 	RefreshIndex = needs(catalog.Insert)
@@ -43,5 +50,8 @@ var (
 	defineRole    = Permission{refusal: "must be superuser to create or alter roles"}
 	DropRole      = Permission{refusal: "must be superuser to drop roles"}
 	ReadPasswords = Permission{refusal: "permission denied for table pg_authid"}
+	SetRules      = Permission{refusal: "must be superuser to set or lift a policy, a row filter, a mask, a tag or an attribute"}
+	ChangeInUse   = Permission{refusal: "must be superuser to change what a rule depends on"}
+	Own           = Permission{refusal: "must be owner of the view or function"}
 	Oversee       = Permission{refusal: "must be a superuser to stop another role's connection"}
 )

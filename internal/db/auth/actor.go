@@ -1,6 +1,8 @@
 package auth
 
 import (
+	"slices"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
@@ -20,12 +22,40 @@ const NoRole = "none"
 // As returns the actor of a role that has logged in.
 func As(c *catalog.Catalog, login string) Actor { return Actor{Role: login, Login: login, catalog: c} }
 
-// Choose returns a login's actor after SET ROLE. The choice lapses if the login stops being a superuser.
+// Choose returns a login's actor after SET ROLE. The choice lapses if the login may no longer make it.
 func (a Actor) Choose(role string) Actor {
-	if role != NoRole && a.IsSuperuser() {
+	if role != NoRole && (a.IsSuperuser() || a.IsMember(role)) {
 		a.Role = role
 	}
 	return a
+}
+
+// IsMember reports whether the role is the other, or a member of it.
+func (a Actor) IsMember(of string) bool { return slices.Contains(a.catalog.RolesOf(a.Role, false), of) }
+
+// hasRightsOf reports whether what is given to any of some roles, or to PUBLIC, is the role's.
+func (a Actor) hasRightsOf(roles ...string) bool {
+	own := a.catalog.RolesOf(a.Role, true)
+	return slices.ContainsFunc(roles, func(role string) bool { return role == catalog.Public || slices.Contains(own, role) })
+}
+
+// Attribute returns the role's own, or else that of the nearest role that it inherits from.
+func (a Actor) Attribute(name string) (string, bool) {
+	for _, role := range a.catalog.RolesOf(a.Role, true) {
+		profile, _ := a.catalog.RoleProfiles.Get(role)
+		if value, has := profile.Attributes[name]; has {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// CheckOwns refuses a change of what another role owns.
+func (a Actor) CheckOwns(owner string) error {
+	if a.hasRightsOf(owner) {
+		return nil
+	}
+	return a.Check(Own)
 }
 
 // IsSuperuser reports whether the role is one.
@@ -44,10 +74,14 @@ func (a Actor) CheckOn(action Permission, schema, table string) error {
 		if privilege == catalog.CreateTable {
 			kind, name = "schema", schema
 		}
-		if !a.catalog.Allows(a.Role, privilege, schema, table) {
+		if !a.catalog.Allows(a.Role, privilege, schema, table) && (privilege != catalog.Select || !action.someColumns || a.grantedColumns(schema, table) == nil) {
 			return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for %s %s", kind, name).
 				WithHint("The role %s needs %s on it.", a.Role, privilege)
 		}
+	}
+	if action.whole && a.LimitOn(schema, table).HasRules() {
+		return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for table %s", table).
+			WithDetail("A policy, a row filter or a mask applies to the role %s, and this concerns the whole table.", a.Role)
 	}
 	return nil
 }
@@ -80,7 +114,7 @@ func (a Actor) CheckDefineRole(role string, onlyPassword bool) error {
 func (a Actor) CheckSetRole(name string) error {
 	_, exists := a.catalog.Roles.Get(name)
 	switch {
-	case name == NoRole || name == a.Login:
+	case name == NoRole || As(a.catalog, a.Login).IsMember(name):
 	case !exists:
 		return pgerr.New(pgerrcode.InvalidParameterValue, "role %q does not exist", name)
 	case !As(a.catalog, a.Login).IsSuperuser():

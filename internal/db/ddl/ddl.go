@@ -1,4 +1,5 @@
-// Package ddl defines and drops tables, schemas, indexes, roles and grants. None of that can be rolled back.
+// Package ddl defines and drops tables, schemas, indexes, views, functions, roles, grants and rules.
+// None of that can be rolled back.
 package ddl
 
 import (
@@ -19,9 +20,10 @@ type Invocation struct {
 	names.Scope
 	Ctx     context.Context
 	Indexer *indexer.Indexer
+	Planner Planner
 	Notify  func(severity string, message *pgerr.Error)
-	// Disconnect ends the connections of a role.
-	Disconnect func(role string, reason *pgerr.Error)
+	// Disconnect ends the connections of a role that has been dropped.
+	Disconnect func(role string)
 	// Verifier also says whether logins need a password.
 	Verifier func(role string) (verifier string, required bool)
 	// CheckDefaults refuses columns whose defaults cannot be computed.
@@ -48,22 +50,46 @@ func Find(parsed any) (tag string, apply func(*Invocation) error) {
 		return "REFRESH INDEX", func(x *Invocation) error { return x.refreshIndex(c) }
 	case *command.DropIndex:
 		return "DROP INDEX", func(x *Invocation) error { return dropAll(c.Indexes, c.IfExists, x.dropIndex) }
+	case *command.CreateView:
+		return "CREATE VIEW", func(x *Invocation) error { return x.createView(c) }
+	case *command.CreateFunction:
+		return "CREATE FUNCTION", func(x *Invocation) error { return x.createFunction(c) }
+	case *command.DropStored:
+		return either(c.Functions, "DROP FUNCTION", "DROP VIEW"), func(x *Invocation) error { return x.dropStored(c) }
+	}
+	return findOfAccess(parsed)
+}
+
+// findOfAccess is Find for the commands that say who may do what.
+func findOfAccess(parsed any) (tag string, apply func(*Invocation) error) {
+	switch c := parsed.(type) {
 	case *command.DefineRole:
-		tag = "ALTER ROLE"
-		if c.Create {
-			tag = "CREATE ROLE"
-		}
-		return tag, func(x *Invocation) error { return x.defineRole(c) }
+		return either(c.Create, "CREATE ROLE", "ALTER ROLE"), func(x *Invocation) error { return x.defineRole(c) }
 	case *command.DropRole:
 		return "DROP ROLE", func(x *Invocation) error { return dropAll(c.Names, c.IfExists, x.dropRole) }
 	case *command.ChangeGrants:
-		tag = "GRANT"
-		if c.Revoke {
-			tag = "REVOKE"
-		}
-		return tag, func(x *Invocation) error { return x.grant(c) }
+		return either(c.Revoke, "REVOKE", "GRANT"), func(x *Invocation) error { return x.grant(c) }
+	case *command.ChangeMembers:
+		return either(c.Revoke, "REVOKE ROLE", "GRANT ROLE"), func(x *Invocation) error { return x.changeMembers(c) }
+	case *command.ChangeAttributes:
+		return "ALTER ROLE", func(x *Invocation) error { return x.changeAttributes(c) }
+	case *command.AlterRules:
+		return "ALTER TABLE", func(x *Invocation) error { return x.alterRules(c) }
+	case *command.DefinePolicy:
+		return either(c.Alters, "ALTER POLICY", "CREATE POLICY"), func(x *Invocation) error { return x.definePolicy(c) }
+	case *command.CreateTagPolicy:
+		return "CREATE POLICY", func(x *Invocation) error { return x.createTagPolicy(c) }
+	case *command.DropPolicy:
+		return "DROP POLICY", func(x *Invocation) error { return x.dropPolicy(c) }
 	}
 	return "", nil
+}
+
+func either(first bool, tag, otherwise string) string {
+	if first {
+		return tag
+	}
+	return otherwise
 }
 
 func (x *Invocation) notice(message string) {

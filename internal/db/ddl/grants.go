@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"slices"
+
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
@@ -8,6 +10,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
+	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
 func (x *Invocation) grant(c *command.ChangeGrants) error {
@@ -15,6 +18,10 @@ func (x *Invocation) grant(c *command.ChangeGrants) error {
 		return err
 	}
 	objects, err := x.grantObjects(c)
+	if err != nil {
+		return err
+	}
+	columns, err := x.grantedColumns(c)
 	if err != nil {
 		return err
 	}
@@ -26,22 +33,20 @@ func (x *Invocation) grant(c *command.ChangeGrants) error {
 			}
 		}
 	}
-	if len(grants) > catalog.MaxChanges {
+	if len(grants)+len(c.Roles)*len(columns) > catalog.MaxChanges {
 		return pgerr.New(pgerrcode.ProgramLimitExceeded, "one statement may change %d grants", catalog.MaxChanges).
 			WithHint("A grant ON SCHEMA covers all of its tables.")
 	}
 	err = x.Catalog.Update(func(txn *catalog.Txn) error {
-		for _, role := range c.Roles {
-			if _, exists := x.Catalog.Roles.Get(role); !exists && role != catalog.Public {
-				return errNoRole(role)
-			}
+		for _, object := range objects {
+			x.changeColumnGrants(txn, c, object, columns[object])
 		}
 		if c.Revoke {
 			x.Catalog.Revoke(txn, grants...)
 		} else {
 			x.Catalog.Grants.Put(txn, grants...)
 		}
-		return nil
+		return x.checkRoles(c.Roles...)
 	})
 	if err == nil && c.Revoke {
 		x.warnIfStillAllowed(grants)
@@ -49,14 +54,61 @@ func (x *Invocation) grant(c *command.ChangeGrants) error {
 	return err
 }
 
-// grantObjects returns the tables, or the schemas as names without a table, that a grant is on.
-func (x *Invocation) grantObjects(c *command.ChangeGrants) (objects []warehouse.Name, err error) {
-	for _, name := range c.Tables {
-		table, err := x.Table(x.Ctx, name, auth.Mention)
+func (x *Invocation) relationName(name command.Reference) (warehouse.Name, error) {
+	table, view, err := x.TableOrView(x.Ctx, name, auth.Mention)
+	switch {
+	case err != nil:
+		return warehouse.Name{}, err
+	case view != nil:
+		return warehouse.Name{Schema: view.Schema, Table: view.Name}, nil
+	}
+	return table.Name, nil
+}
+
+// grantedColumns returns the stored names of a statement's columns, in each of its tables and views.
+func (x *Invocation) grantedColumns(c *command.ChangeGrants) (map[warehouse.Name][]string, error) {
+	columns := map[warehouse.Name][]string{}
+	for i := 0; c.Columns != nil && i < len(c.Tables); i++ {
+		object, fields, err := x.Fields(x.Ctx, c.Tables[i], auth.Mention)
 		if err != nil {
 			return nil, err
 		}
-		objects = append(objects, table.Name)
+		for _, column := range c.Columns {
+			found, err := columnNames(object, fields, []sqlrewrite.Identifier{column})
+			if err != nil {
+				return nil, err
+			}
+			columns[object] = append(columns[object], found...)
+		}
+	}
+	return columns, nil
+}
+
+// changeColumnGrants also takes them all away with the whole table's, as PostgreSQL does.
+func (x *Invocation) changeColumnGrants(txn *catalog.Txn, c *command.ChangeGrants, object warehouse.Name, columns []string) {
+	revokesAll := c.Revoke && slices.Contains(c.Privileges, catalog.Select)
+	for _, role := range c.Roles {
+		old, exists := x.Catalog.ColumnGrants.Get(role, object.Schema, object.Table)
+		kept := slices.DeleteFunc(slices.Clone(old.Columns), func(column string) bool { return revokesAll || slices.Contains(columns, column) })
+		if !c.Revoke {
+			kept = append(kept, columns...)
+		}
+		if len(kept) == 0 && exists {
+			x.Catalog.ColumnGrants.Delete(txn, old)
+		} else if len(kept) > 0 && columns != nil {
+			x.Catalog.ColumnGrants.Put(txn, catalog.ColumnGrant{Role: role, Schema: object.Schema, Table: object.Table, Columns: kept})
+		}
+	}
+}
+
+// grantObjects returns the tables, or the schemas as names without a table, that a grant is on.
+func (x *Invocation) grantObjects(c *command.ChangeGrants) (objects []warehouse.Name, err error) {
+	for _, name := range c.Tables {
+		object, err := x.relationName(name)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
 	}
 	for _, name := range c.Schemas {
 		in, err := x.Warehouse.FindSchema(x.Ctx, name.Name, !name.Quoted)
@@ -79,6 +131,9 @@ func (x *Invocation) grantObjects(c *command.ChangeGrants) (objects []warehouse.
 				objects = append(objects, table.Name)
 			}
 		}
+		for _, view := range x.Catalog.Views.Where(func(v catalog.View) bool { return v.Schema == in }) {
+			objects = append(objects, warehouse.Name{Schema: in, Table: view.Name})
+		}
 	}
 	return objects, nil
 }
@@ -88,7 +143,7 @@ func (x *Invocation) warnIfStillAllowed(revoked []catalog.Grant) {
 		for _, part := range g.Privilege.Parts() {
 			if g.Table != "" && x.Catalog.Allows(g.Role, part, g.Schema, g.Table) {
 				x.Notify("warning", pgerr.New(pgerrcode.PrivilegeNotRevoked, "the role %s still has %s on %s", g.Role, part, g.Table).
-					WithHint("It is a superuser, or has the privilege through the schema or PUBLIC."))
+					WithHint("It is a superuser, or has the privilege through the schema, another role or PUBLIC."))
 				return
 			}
 		}

@@ -25,7 +25,7 @@ func (x *Invocation) createIndex(c *command.CreateIndex) error {
 	if err != nil {
 		return err
 	}
-	err = x.Indexer.Create(x.Ctx, table, c.Index.Object.Name, names.Of(names.At(snapshot.Fields, places)), c.Options, x.notice)
+	err = x.Indexer.Create(x.Ctx, table, c.Index.Object.Name, names.Of(names.At(snapshot.Fields, places)), c.Options, x.progressOf(table.Schema, table.Table))
 	return x.SkipIf(c.IfNotExists, pgerrcode.DuplicateTable, err)
 }
 
@@ -34,7 +34,7 @@ func (x *Invocation) refreshIndex(c *command.RefreshIndex) error {
 	if err != nil {
 		return err
 	}
-	return x.Indexer.Refresh(x.Ctx, index, c.Full, x.notice)
+	return x.Indexer.Refresh(x.Ctx, index, c.Full, x.progressOf(index.Schema, index.Table))
 }
 
 func (x *Invocation) dropIndex(name command.Reference, ifExists bool) (func() error, error) {
@@ -43,4 +43,12 @@ func (x *Invocation) dropIndex(name command.Reference, ifExists bool) (func() er
 		return nil, x.SkipIf(ifExists, pgerrcode.UndefinedObject, err)
 	}
 	return func() error { return x.Indexer.Drop(x.Ctx, index) }, nil
+}
+
+// progressOf returns nil for a role that may not know of the table's files.
+func (x *Invocation) progressOf(schema, table string) func(string) {
+	if !x.May(auth.Inspect, schema, table) {
+		return nil
+	}
+	return x.notice
 }

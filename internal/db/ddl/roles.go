@@ -20,7 +20,7 @@ func errNoRole(name string) error {
 
 func (x *Invocation) defineRole(c *command.DefineRole) error {
 	name := cmp.Or(c.Name, x.Role)
-	onlyPassword := !c.Create && c.Superuser == nil && c.Login == nil
+	onlyPassword := !c.Create && c.Superuser == nil && c.Login == nil && c.Inherit == nil
 	if err := x.CheckDefineRole(name, onlyPassword); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (x *Invocation) defineRole(c *command.DefineRole) error {
 		role.Name = name
 		err := applyRoleOptions(&role, c)
 		x.Catalog.Roles.Put(txn, role)
-		return err
+		return cmp.Or(err, x.joinNewRole(txn, c))
 	})
 	if verifier, required := x.Verifier(auth.FirstRole); err == nil && required && verifier == "" {
 		x.Notify("warning", pgerr.New(pgerrcode.Warning, "logins now need a password, and the role %s has none", auth.FirstRole).
@@ -52,6 +52,9 @@ func applyRoleOptions(role *catalog.Role, c *command.DefineRole) (err error) {
 	}
 	if c.Login != nil {
 		role.Login = *c.Login
+	}
+	if c.Inherit != nil {
+		role.NoInherit = !*c.Inherit
 	}
 	switch {
 	case role.Name == auth.FirstRole && (!role.Superuser || !role.Login):
@@ -77,13 +80,9 @@ func (x *Invocation) dropRole(name string, ifExists bool) (func() error, error) 
 		return nil, x.SkipIf(ifExists, pgerrcode.UndefinedObject, errNoRole(name))
 	}
 	return func() error {
-		err := x.Catalog.Update(func(txn *catalog.Txn) error {
-			x.Catalog.Roles.Delete(txn, role)
-			x.Catalog.Grants.Delete(txn, x.Catalog.Grants.Where(func(g catalog.Grant) bool { return g.Role == name })...)
-			return nil
-		})
+		err := x.Catalog.Update(func(txn *catalog.Txn) error { return x.forgetRole(txn, role) })
 		if err == nil { // its connections must not live to inherit a later role of the same name
-			x.Disconnect(name, pgerr.New(pgerrcode.AdminShutdown, "terminating connection because its role was dropped"))
+			x.Disconnect(name)
 		}
 		return err
 	}, nil

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (x *Invocation) CreateTable(c *command.CreateTable, fields []schema.Field) 
 	if err := x.CheckOn(auth.CreateTable, name.Schema, name.Table); err != nil {
 		return nil, err
 	}
-	if err := x.CheckDefaults(fields...); err != nil {
+	if err := cmp.Or(x.checkNameIsFree(name), x.CheckDefaults(fields...)); err != nil {
 		return nil, err
 	}
 	definition := delta.Definition{Fields: fields, Properties: c.Properties}
@@ -147,7 +148,15 @@ func (x *Invocation) dropTables(c *command.DropTable) error {
 			return err
 		}
 	}
-	for _, table := range slices.Concat(registered, others) {
+	tables := slices.Concat(registered, others)
+	var objects []catalog.ObjectName
+	for _, table := range tables {
+		objects = append(objects, catalog.ObjectName{Schema: table.Schema, Name: table.Table})
+	}
+	if err := x.dropWithDependents(objects, c.Cascade); err != nil {
+		return err
+	}
+	for _, table := range tables {
 		if err := x.Warehouse.Drop(x.Ctx, table); err != nil {
 			return err
 		}

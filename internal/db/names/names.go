@@ -4,12 +4,16 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/command"
+	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
@@ -41,6 +45,33 @@ func Quote(names []string) []string {
 		}
 	}
 	return quoted
+}
+
+// Exactly returns the reference to a stored name, given by itself or after its schema's.
+func Exactly(parts ...string) (name command.Reference) {
+	for _, part := range parts {
+		name = command.Reference{Schema: name.Object, Object: sqlrewrite.Identifier{Name: part, Quoted: true}}
+	}
+	return name
+}
+
+// SpellCall returns the SQL of a rule's call.
+func SpellCall(call catalog.RuleCall) string {
+	arguments := make([]string, len(call.Arguments))
+	for i, argument := range call.Arguments {
+		if arguments[i] = argument.Constant; argument.Column != "" {
+			arguments[i] = pgfunc.QuoteIdentifier(argument.Column)
+		}
+	}
+	return pgfunc.QuoteIdentifier(call.Function.Schema) + "." + pgfunc.QuoteIdentifier(call.Function.Name) + "(" + strings.Join(arguments, ", ") + ")"
+}
+
+// Physical returns what data files know a column by, which a rename leaves as it is.
+func Physical(field schema.Field) string {
+	if field.ID != 0 {
+		return strconv.Itoa(int(field.ID))
+	}
+	return strings.Join(field.PhysicalNames(), ",")
 }
 
 // FindColumns returns the places of distinct columns among a table's. No names means all.

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
@@ -34,6 +35,8 @@ type Scope struct {
 	Path      []sqlrewrite.Identifier
 	Warehouse *warehouse.Warehouse
 	Catalog   *catalog.Catalog
+	// Note, if set, is told of each table and view that is found.
+	Note func(warehouse.Name)
 }
 
 func isUser(in sqlrewrite.Identifier) bool { return in.Name == "$user" }
@@ -69,25 +72,87 @@ func (s Scope) ExistingSchemas(ctx context.Context) (path []string, _ error) {
 
 // Table finds a lake table.
 func (s Scope) Table(ctx context.Context, name command.Reference, action auth.Permission) (*warehouse.Table, error) {
+	table, view, err := s.TableOrView(ctx, name, action)
+	if view != nil {
+		return nil, pgerr.New(pgerrcode.WrongObjectType, "%q is a view, and not a table", view.Name)
+	}
+	return table, err
+}
+
+// TableOrView finds one or the other.
+func (s Scope) TableOrView(ctx context.Context, name command.Reference, action auth.Permission) (*warehouse.Table, *catalog.View, error) {
 	var missing error
 	for _, in := range s.SchemasFor(name) {
 		if isSystemSchema(in.Name) {
 			continue
+		}
+		for _, view := range s.Catalog.Views.Where(func(v catalog.View) bool { return v.Name == name.Object.Name && Spells(in, v.Schema) }) {
+			return nil, &view, s.check(action, warehouse.Name{Schema: view.Schema, Table: view.Name})
 		}
 		table, err := s.Warehouse.Find(ctx, warehouse.Name{Schema: in.Name, Table: name.Object.Name}, !in.Quoted, !name.Object.Quoted)
 		if pgerr.Code(err) == pgerrcode.UndefinedTable {
 			missing = err
 			continue
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return table, s.CheckOn(action, table.Schema, table.Table)
+		if view, isHidden := s.Catalog.Views.Get(table.Schema, table.Table); isHidden { // its grants are the view's
+			return nil, &view, s.check(action, table.Name)
+		}
+		return table, nil, s.check(action, table.Name)
 	}
 	err := pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, name)
 	if missing != nil {
 		err.Hint = pgerr.From(missing).Hint
 	}
-	return nil, err
+	return nil, nil, err
+}
+
+// Fields returns the name and the present columns of a table or a view.
+func (s Scope) Fields(ctx context.Context, name command.Reference, action auth.Permission) (warehouse.Name, []schema.Field, error) {
+	table, view, err := s.TableOrView(ctx, name, action)
+	if err != nil {
+		return warehouse.Name{}, nil, err
+	} else if view != nil {
+		return warehouse.Name{Schema: view.Schema, Table: view.Name}, ViewFields(view), nil
+	}
+	snapshot, err := table.Snapshot(ctx)
+	if err != nil {
+		return table.Name, nil, err
+	}
+	return table.Name, snapshot.Fields, nil
+}
+
+// ViewFields returns a view's columns, with the types that they had when it was defined.
+func ViewFields(view *catalog.View) []schema.Field {
+	fields := make([]schema.Field, len(view.Columns))
+	for i, column := range view.Columns {
+		builtin, _ := schema.ByOID(column.Type)
+		fields[i] = schema.Field{Name: column.Name, Type: builtin.Type}
+		fields[i].Type.Precision, fields[i].Type.Scale = column.Precision, column.Scale
+	}
+	return fields
+}
+
+func (s Scope) check(action auth.Permission, name warehouse.Name) error {
+	if s.Note != nil {
+		s.Note(name)
+	}
+	return s.CheckOn(action, name.Schema, name.Table)
+}
+
+// Function finds one in SQL, which every role may call.
+func (s Scope) Function(name command.Reference) (_ catalog.SQLFunction, exists bool) {
+	alike := s.Catalog.Functions.Where(func(f catalog.SQLFunction) bool { return f.Name == name.Object.Name })
+	if len(alike) == 0 {
+		return catalog.SQLFunction{}, false
+	}
+	for _, in := range s.SchemasFor(name) {
+		if i := pick(alike, in, func(f catalog.SQLFunction) string { return f.Schema }); i >= 0 {
+			return alike[i], true
+		}
+	}
+	return catalog.SQLFunction{}, false
 }
 
 // Index finds an index. The action is one on its table.
@@ -95,7 +160,7 @@ func (s Scope) Index(name command.Reference, action auth.Permission) (catalog.In
 	for _, in := range s.SchemasFor(name) {
 		candidates := s.Catalog.Indexes.Where(func(index catalog.Index) bool { return Spells(in, index.Schema) })
 		if i := pick(candidates, name.Object, func(index catalog.Index) string { return index.Name }); i >= 0 {
-			return candidates[i], s.CheckOn(action, candidates[i].Schema, candidates[i].Table)
+			return candidates[i], s.check(action, warehouse.Name{Schema: candidates[i].Schema, Table: candidates[i].Table})
 		}
 	}
 	return catalog.Index{}, pgerr.New(pgerrcode.UndefinedObject, `index "%s" does not exist`, name).

@@ -104,7 +104,7 @@ func (s *Server) storeAll() {
 func (s *Server) storePatiently(batch []message, linesBefore int64) {
 	for complained := ""; ; {
 		status, err := s.store(batch, linesBefore)
-		switch isLasting := status == http.StatusRequestEntityTooLarge || status == http.StatusBadRequest && db.IsLasting(err); {
+		switch isLasting := status != http.StatusServiceUnavailable && db.IsLasting(err); {
 		case err == nil:
 			return
 		case isLasting && len(batch) > 1 && s.storing.Err() == nil: // the table may refuse only one of them

@@ -9,9 +9,12 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/pgsearch/pgsearch/internal/db"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/front/ingest"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
 // Handler serves the web address.
@@ -35,7 +38,10 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("X-Elastic-Product", "Elasticsearch") // its clients take no answer without, not even a refusal
 	conn, err := h.logIn(r, needsPassword)
-	if err != nil {
+	if pgerr.Code(err) == pgerrcode.CannotConnectNow {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	} else if err != nil {
 		w.Header().Set("WWW-Authenticate", `Basic realm="pgsearch", charset="UTF-8"`)
 		http.Error(w, err.Error(), http.StatusUnauthorized)
 		return
@@ -64,6 +70,7 @@ func (h Handler) logIn(r *http.Request, needsPassword bool) (*db.Conn, error) {
 		if !isGiven {
 			return nil, errors.New("give a role and its password, by HTTP basic authentication")
 		} else if err := h.DB.CheckPassword(role, password); err != nil {
+			h.DB.NoteRefusedLogin(role, login.Address, err)
 			return nil, err
 		}
 		login.Role = role

@@ -3,7 +3,6 @@ package cloud
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -19,23 +18,20 @@ var azureDomains = []string{"blob.core.windows.net", "blob.core.usgovcloudapi.ne
 
 var azureAccount = regexp.MustCompile(`^[a-zA-Z0-9]+$`)
 
-// openAzure takes CONTAINER, or CONTAINER@ACCOUNT.dfs.DOMAIN.
-func openAzure(name string) (bucket, error) {
+// openAzure takes CONTAINER, or CONTAINER@ACCOUNT.dfs.DOMAIN. A token that is given outranks the environment's credentials.
+func openAzure(name, givenToken string) (bucket, error) {
 	containerName, host, _ := strings.Cut(name, "@")
-	client, err := azureClient(containerName, host)
+	client, err := azureClient(containerName, host, givenToken)
 	return azureBucket{client}, err
 }
 
-func azureClient(containerName, host string) (*container.Client, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	keepConnections(transport)
-	transport.DisableCompression = true // it would unpack a blob that is stored with a Content-Encoding
+func azureClient(containerName, host, givenToken string) (*container.Client, error) {
 	options := new(container.ClientOptions)
-	options.Retry.MaxRetries, options.Transport = -1, &http.Client{Transport: transport}
+	options.Retry.MaxRetries, options.Transport = -1, plainClient
 
-	account, key, token := os.Getenv("AZURE_STORAGE_ACCOUNT"), os.Getenv("AZURE_STORAGE_KEY"), os.Getenv("AZURE_STORAGE_SAS_TOKEN")
+	account, key, token := os.Getenv("AZURE_STORAGE_ACCOUNT"), os.Getenv("AZURE_STORAGE_KEY"), cmp.Or(givenToken, os.Getenv("AZURE_STORAGE_SAS_TOKEN"))
 	connection := cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
-	hasKey := account != "" && key != ""
+	hasKey := account != "" && key != "" && givenToken == ""
 	if !hasKey && token == "" && connection != "" {
 		return container.NewClientFromConnectionString(connection, containerName, options)
 	}

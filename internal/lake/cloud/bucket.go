@@ -58,14 +58,19 @@ const (
 	contentType = "application/octet-stream"
 )
 
-func openBucket(ctx context.Context, scheme, name string) (b bucket, err error) {
+func openBucket(ctx context.Context, scheme, name string) (bucket, error) {
+	return openWithKeys(ctx, scheme, name, store.Keys{})
+}
+
+// openWithKeys takes the credentials of the environment if it is given none.
+func openWithKeys(ctx context.Context, scheme, name string, keys store.Keys) (b bucket, err error) {
 	switch scheme {
 	case "s3":
-		b, err = openS3(ctx, name)
+		b, err = openS3(ctx, name, keys)
 	case "gs":
-		b, err = openGoogle(ctx, name)
+		b, err = openGoogle(ctx, name, keys.GoogleToken)
 	default:
-		b, err = openAzure(name)
+		b, err = openAzure(name, keys.AzureSAS)
 	}
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), error(pgerr.New(pgerrcode.IOError, "cannot connect to %s://%s: %v", scheme, name, err).WithHint(credentialsHint)))
@@ -79,6 +84,14 @@ const credentialsHint = "The server takes credentials, region and endpoint from 
 func keepConnections(t *http.Transport) {
 	t.MaxIdleConns, t.MaxIdleConnsPerHost = maxIdleConnections, maxIdleConnections
 }
+
+// plainClient keeps connections for all buckets that bring no client of their own.
+var plainClient = func() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	keepConnections(transport)
+	transport.DisableCompression = true // it would unpack an object that is stored with a Content-Encoding
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}()
 
 // wholeSize returns the size of the object that an answer holds a part of.
 func wholeSize(contentRange *string, contentLength *int64) int64 {

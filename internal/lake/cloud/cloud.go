@@ -45,11 +45,12 @@ type objects struct {
 	maxUnderWay            int64
 	stallTimeout, retryFor time.Duration
 	observe                Observer
+	open                   func(ctx context.Context, scheme, name string) (bucket, error)
 	buckets                sync.Map // from scheme://name to *connection
 }
 
 func newObjects() *objects {
-	return &objects{pageSize: listPageSize, maxUnderWay: maxUnderWay, stallTimeout: stallTimeout, retryFor: retryFor, observe: ignoreTraffic}
+	return &objects{pageSize: listPageSize, maxUnderWay: maxUnderWay, stallTimeout: stallTimeout, retryFor: retryFor, observe: ignoreTraffic, open: openBucket}
 }
 
 // connection is an open bucket, and what is known of it.
@@ -74,7 +75,7 @@ func (s *objects) object(ctx context.Context, location string) (object, error) {
 	url := location[:len(scheme)+len("://")+len(name)]
 	known, ok := s.buckets.Load(url)
 	if !ok {
-		opened, err := openBucket(ctx, scheme, name)
+		opened, err := s.open(ctx, scheme, name)
 		if err != nil {
 			return object{}, err
 		}

@@ -9,16 +9,24 @@ import (
 	"strings"
 
 	"cloud.google.com/go/storage"
+	"golang.org/x/oauth2"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/iterator"
+	"google.golang.org/api/option"
 
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 )
 
 type googleBucket struct{ handle *storage.BucketHandle }
 
-func openGoogle(ctx context.Context, name string) (bucket, error) {
-	client, err := storage.NewClient(context.WithoutCancel(ctx)) // it keeps the context for renewing credentials
+func openGoogle(ctx context.Context, name, token string) (bucket, error) {
+	var options []option.ClientOption
+	if token != "" {
+		options = append(options, option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{
+			Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), Base: plainClient.Transport,
+		}}))
+	}
+	client, err := storage.NewClient(context.WithoutCancel(ctx), options...) // it keeps the context for renewing credentials
 	if err != nil {
 		return nil, err
 	}

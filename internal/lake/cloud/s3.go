@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
@@ -24,13 +26,16 @@ type s3Bucket struct {
 	parts  *transfermanager.Client
 }
 
-func openS3(ctx context.Context, name string) (bucket, error) {
+func openS3(ctx context.Context, name string, keys store.Keys) (bucket, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion("us-east-1"),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(keepConnections)))
 	if err != nil {
 		return nil, err
 	}
-	if os.Getenv("AWS_SKIP_SIGNATURE") == "true" { // as delta-rs spells it
+	if keys.AccessKeyID != "" {
+		settings.Credentials, settings.HTTPClient = credentials.NewStaticCredentialsProvider(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken), plainClient
+		settings.Region, settings.BaseEndpoint = cmp.Or(keys.Region, settings.Region), cmp.Or(settings.BaseEndpoint, optional(keys.Endpoint))
+	} else if os.Getenv("AWS_SKIP_SIGNATURE") == "true" { // as delta-rs spells it
 		settings.Credentials = aws.AnonymousCredentials{}
 	} else if _, err := settings.Credentials.Retrieve(ctx); err != nil {
 		return nil, err

@@ -75,8 +75,8 @@ func (l *layout) supports(name string) bool {
 
 func (l *layout) checkReadable() error {
 	for _, name := range l.protocol.ReaderFeatures {
-		if final := finalName(name); final == "catalogManaged" || final == "catalogOwned" {
-			return unsupported("the Delta feature %s is not supported: only the table's catalog knows its newest commits", name)
+		if isCatalogFeature(name) {
+			return unsupported("the Delta feature %s needs --unity-catalog: %w", name, ErrCatalogManaged)
 		}
 	}
 	if unknown := unknownFeatures(l.protocol.ReaderFeatures); unknown != "" {

@@ -163,7 +163,7 @@ func (t *Table) viewOf(state *deltalog.State, mark *deltalog.Mark, previous *vie
 		v.layout = previous.layout
 	} else {
 		var err error
-		if v.layout, err = newLayout(state.Protocol, state.Metadata); err != nil {
+		if v.layout, err = t.layoutOf(state); err != nil {
 			return &view{mark: mark, refusal: err}
 		}
 		previous = new(view)

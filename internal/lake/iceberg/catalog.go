@@ -3,17 +3,19 @@ package iceberg
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgerrcode"
+	"golang.org/x/oauth2"
 
 	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/parquet"
+	"github.com/pgsearch/pgsearch/internal/lake/rest"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -26,14 +28,15 @@ type RESTConfig struct {
 	// Token is a bearer token. Otherwise Credential, as CLIENT_ID:SECRET, gets one by OAuth2 for
 	// Scope from TokenURL. Those default to "catalog" and the catalog's own endpoint.
 	Token, Credential, TokenURL, Scope string
+	// Delegate, if set, has the catalog asked for credentials.
+	Delegate store.Delegate
 }
 
 // REST is a client of the read-only part of the REST protocol. It is safe for concurrent use.
 type REST struct {
-	config RESTConfig
-	client *http.Client
-	login  *login
-	routes lake.Lazy[routes]
+	config  RESTConfig
+	service *rest.Service
+	routes  lake.Lazy[routes]
 }
 
 // routes is what the catalog's own configuration says about its URLs.
@@ -51,9 +54,10 @@ func (id TableName) Schema() string { return strings.Join(id.Namespace, ".") }
 // NewREST does no I/O.
 func NewREST(c RESTConfig) *REST {
 	c.URL = strings.TrimRight(c.URL, "/")
-	// A redirect must not carry the token to another address.
-	client := &http.Client{Timeout: catalogTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return &REST{config: c, client: client, login: newLogin(c)}
+	return &REST{config: c, service: rest.New(rest.Config{
+		Name: "the Iceberg catalog", Hint: "Check the server's --iceberg-token or --iceberg-credential.", Token: c.Token, Credential: c.Credential,
+		TokenURL: cmp.Or(c.TokenURL, c.URL+"/v1/oauth/tokens"), Scope: cmp.Or(c.Scope, "catalog"), AuthStyle: oauth2.AuthStyleInParams,
+	})}
 }
 
 func (c *REST) loadRoutes(ctx context.Context) (routes, error) {
@@ -63,7 +67,7 @@ func (c *REST) loadRoutes(ctx context.Context) (routes, error) {
 		if c.config.Warehouse != "" {
 			query.Set("warehouse", c.config.Warehouse)
 		}
-		if _, err := c.get(ctx, c.config.URL+"/v1/config", query, "", &settings); err != nil {
+		if _, err := c.service.JSON(ctx, rest.Inquiry{URL: c.config.URL + "/v1/config", Query: query}, &settings); err != nil {
 			return routes{}, err
 		}
 		setting := func(name string) string { return cmp.Or(settings.Overrides[name], settings.Defaults[name]) }
@@ -84,18 +88,11 @@ type page struct {
 }
 
 func (c *REST) list(ctx context.Context, address string, query url.Values) (all page, _ error) {
-	for range maxCatalogPages {
-		var p page
-		if _, err := c.get(ctx, address, query, "", &p); err != nil {
-			return all, err
-		}
+	err := rest.Pages(ctx, c.service, rest.Inquiry{URL: address, Query: query}, "pageToken", func(p page) string {
 		all.Namespaces, all.Identifiers = append(all.Namespaces, p.Namespaces...), append(all.Identifiers, p.Identifiers...)
-		if p.Next == "" {
-			return all, nil
-		}
-		query.Set("pageToken", p.Next)
-	}
-	return all, pgerr.New(pgerrcode.ProgramLimitExceeded, "the Iceberg catalog's list has more than %d pages", maxCatalogPages)
+		return p.Next
+	})
+	return all, err
 }
 
 // Tables lists the tables of the wanted schemas, leaving out namespaces that the catalog refuses.
@@ -129,7 +126,7 @@ func (c *REST) contentsOf(ctx context.Context, r routes, namespace []string, wit
 	if err == nil && len(namespace) < maxNamespaceDepth {
 		children, err = c.list(ctx, r.base, url.Values{"parent": {strings.Join(namespace, r.separator)}})
 	}
-	if isRefusal(err) {
+	if rest.IsRefusal(err) {
 		err = nil
 	}
 	// A catalog without levels may ignore the parent.
@@ -140,14 +137,16 @@ func (c *REST) contentsOf(ctx context.Context, r routes, namespace []string, wit
 
 // Location returns a URL that stands for a table. It holds no secret.
 func (c *REST) Location(id TableName) string {
-	address, _ := url.Parse(c.config.URL) // it has been used
-	address.User = nil
-	return address.JoinPath(id.Schema(), id.Name).String()
+	return rest.WithoutSecrets(c.config.URL, id.Schema(), id.Name)
 }
 
 // Open returns a table of the catalog, whose files are read through the Store for its folder. It does no I/O.
 func (c *REST) Open(id TableName, footers *parquet.Cache, storeAt func(root string) store.FS) *Table {
-	return newTable(catalogSource{catalog: c, id: id, storeAt: storeAt}, footers)
+	return newTable(c.sourceOf(id, storeAt), footers)
+}
+
+func (c *REST) sourceOf(id TableName, storeAt func(root string) store.FS) catalogSource {
+	return catalogSource{catalog: c, id: id, storeAt: storeAt, withholdsKeys: new(atomic.Bool)}
 }
 
 type catalogSource struct {
@@ -156,6 +155,8 @@ type catalogSource struct {
 	storeAt func(root string) store.FS
 	// snapshots says which the catalog is to send. By default they are those of branches and tags.
 	snapshots string
+	// withholdsKeys says that the catalog has refused to give credentials.
+	withholdsKeys *atomic.Bool
 }
 
 func (s catalogSource) withAllSnapshots() source {
@@ -164,21 +165,12 @@ func (s catalogSource) withAllSnapshots() source {
 }
 
 func (s catalogSource) newest(ctx context.Context, last mark) (found mark, _ *metadata, _ error) {
-	r, err := s.catalog.loadRoutes(ctx)
-	if err != nil {
-		return found, nil, err
-	}
-	var loaded struct {
-		Location string          `json:"metadata-location"`
-		Metadata json.RawMessage `json:"metadata"`
-	}
-	address := r.tables(s.id.Namespace) + "/" + url.PathEscape(s.id.Name)
-	found.stamp, err = s.catalog.get(ctx, address, url.Values{"snapshots": {cmp.Or(s.snapshots, "refs")}}, last.stamp, &loaded)
-	found.file = loaded.Location
+	loaded, stamp, err := s.load(ctx, last.stamp)
+	found.file, found.stamp = loaded.Location, stamp
 	switch {
-	case statusOf(err) == http.StatusNotModified && last.stamp != "":
+	case rest.StatusOf(err) == http.StatusNotModified && last.stamp != "":
 		return last, nil, nil
-	case statusOf(err) == http.StatusNotFound:
+	case rest.StatusOf(err) == http.StatusNotFound:
 		return found, nil, pgerr.New(pgerrcode.UndefinedTable, "the Iceberg catalog has no such table: %w", fs.ErrNotExist)
 	case err != nil, found.file == last.file && found.file != "":
 		return found, nil, err
@@ -191,6 +183,6 @@ func (s catalogSource) newest(ctx context.Context, last mark) (found mark, _ *me
 	if err != nil {
 		return found, nil, err
 	}
-	m.store = s.storeAt(m.root)
+	m.store = s.storeFor(m.root, loaded)
 	return found, m, nil
 }

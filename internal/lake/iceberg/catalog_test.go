@@ -16,6 +16,9 @@ import (
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
+// What package rest does.
+const catalogTries, statusLoginExpired = 3, 419
+
 func anySchema(string) bool { return true }
 
 func TestCatalog(t *testing.T) {

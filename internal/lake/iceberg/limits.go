@@ -5,7 +5,7 @@ import "time"
 const (
 	// newestFormat is the last version of the table specification that is read.
 	newestFormat = 3
-	// maxMetadataBytes bounds a metadata file once it is unpacked, and a catalog's answer. Tables
+	// maxMetadataBytes bounds a metadata file once it is unpacked. Tables
 	// with many thousands of snapshots reach tens of megabytes.
 	maxMetadataBytes = 256 << 20
 	// maxTypeDepth bounds the nesting of a column's type, and so every recursion over its values.
@@ -32,12 +32,8 @@ const (
 	// more recently may change again without showing it.
 	clockTick = 2 * time.Second
 
-	// catalogTimeout bounds one request to a REST catalog, which is tried catalogTries times.
-	catalogTimeout, catalogTries = 10 * time.Second, 3
-	// catalogPause is the wait before the second try. Later ones wait longer.
-	catalogPause = 100 * time.Millisecond
 	// catalogRest is how long a folder of the lake is read without asking a catalog that has failed.
 	catalogRest = 10 * time.Second
-	// maxNamespaceDepth and maxCatalogPages end the listing of a catalog that answers in circles.
-	maxNamespaceDepth, maxCatalogPages = 8, 10_000
+	// maxNamespaceDepth ends the listing of a catalog that answers in circles.
+	maxNamespaceDepth = 8
 )

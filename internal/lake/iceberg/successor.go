@@ -19,7 +19,7 @@ import (
 // files behind, and only it knows that another table has taken the name. It does no I/O.
 func (c *REST) OpenFolder(id TableName, folder, lake string, footers *parquet.Cache, storeAt func(root string) store.FS) *Table {
 	return newTable(&folderOrSuccessor{
-		folder: fileSource{storeAt(folder), folder}, successor: catalogSource{catalog: c, id: id, storeAt: storeAt}, lake: lake,
+		folder: fileSource{storeAt(folder), folder}, successor: c.sourceOf(id, storeAt), lake: lake,
 	}, footers)
 }
 

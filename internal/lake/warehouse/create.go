@@ -164,17 +164,25 @@ func (w *Warehouse) checkFree(ctx context.Context, n Name) error {
 	}
 	similar, unseen := w.search(ctx, n) // not Find, which may remember a folder that is gone
 	_, isIndex := w.catalog.Indexes.Get(n.Schema, n.Table)
-	if isIndex || slices.ContainsFunc(similar, func(t *Table) bool { return t.Name == n }) {
-		return pgerr.New(pgerrcode.DuplicateTable, `relation "%s" already exists`, n)
+	if _, isView := w.catalog.Views.Get(n.Schema, n.Table); isView || isIndex || slices.ContainsFunc(similar, func(t *Table) bool { return t.Name == n }) {
+		return errTaken(n)
 	} else if isPartial(unseen) { // a REST catalog that is down does not stop work in the lake
 		return nil
 	}
 	return unseen
 }
 
+func errTaken(n Name) error {
+	return pgerr.New(pgerrcode.DuplicateTable, `relation "%s" already exists`, n)
+}
+
 // replace stores a record, without the indexes and grants that a table of that name once had.
 func (w *Warehouse) replace(record catalog.Table) error {
 	return w.catalog.Update(func(txn *catalog.Txn) error {
+		_, isView := w.catalog.Views.Get(record.Schema, record.Name)
+		if _, isTable := w.catalog.Tables.Get(record.Schema, record.Name); (isTable || isView) && record.Pending != catalog.Dropping {
+			return errTaken(Name{record.Schema, record.Name}) // by another server
+		}
 		w.catalog.ForgetTable(txn, record.Schema, record.Name)
 		w.catalog.Tables.Put(txn, record)
 		return nil
@@ -183,7 +191,9 @@ func (w *Warehouse) replace(record catalog.Table) error {
 
 func (w *Warehouse) unrecord(record catalog.Table) error {
 	return w.catalog.Update(func(txn *catalog.Txn) error {
-		w.catalog.Tables.Delete(txn, record)
+		if stored, _ := w.catalog.Tables.Get(record.Schema, record.Name); stored.ID == record.ID { // or it is another server's
+			w.catalog.Tables.Delete(txn, record)
+		}
 		return nil
 	})
 }

@@ -11,12 +11,13 @@ import (
 	"syscall"
 
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/delta"
 	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 )
 
-// partialError is the failure of one folder or of the REST catalog, which hides no other table.
+// partialError is the failure of one folder or of a catalog, which hides no other table.
 type partialError struct{ error }
 
 func (e partialError) Unwrap() error { return e.error }
@@ -48,8 +49,10 @@ func (w *Warehouse) search(ctx context.Context, want Name) (tables []*Table, uns
 		}
 	}
 	err := s.searchLake(ctx)
-	if w.rest != nil && (want.Table == "" || s.tables[want] == nil) {
-		s.searchCatalog(ctx)
+	for _, source := range w.sources {
+		if want.Table == "" || s.tables[want] == nil {
+			s.searchSource(ctx, source)
+		}
 	}
 	maps.DeleteFunc(s.tables, func(_ Name, t *Table) bool { return t == nil })
 	if unseen = cmp.Or(err, s.unseen); unseen == nil && want == (Name{}) {
@@ -205,24 +208,36 @@ func (w *Warehouse) holds(ctx context.Context, folder string, isSought func(name
 	return slices.ContainsFunc(entries, func(e store.Info) bool { return isSought(e.Name) }), err
 }
 
-// searchCatalog keeps the tables that it knew while the catalog is down.
-func (s *searcher) searchCatalog(ctx context.Context) {
-	listed, err := s.rest.Tables(ctx, func(schema string) bool { return !isReserved(schema) && fits(schema, s.want.Schema) })
-	for _, id := range listed {
-		s.add(Table{
-			Name: Name{id.Schema(), id.Name}, Format: Iceberg, Location: s.rest.Location(id), Origin: RESTCatalog,
-			open: s.rest.Open(id, s.footers, s.confined),
-		})
+func (s *searcher) searchSource(ctx context.Context, source lake.TableSource) {
+	offers, err := source.Offers(ctx, func(schema string) bool { return !isReserved(schema) && fits(schema, s.want.Schema) })
+	for _, offer := range offers {
+		s.add(Table{Name: Name{offer.Schema, offer.Name}, Format: offer.Format, Location: offer.Location, Origin: RESTCatalog, open: offer.Table})
 	}
 	if err != nil {
 		s.miss(err)
-		s.mutex.RLock()
-		known := slices.Collect(maps.Values(s.known))
-		s.mutex.RUnlock()
-		for _, t := range known {
-			if t.Origin == RESTCatalog {
-				s.add(*t)
-			}
+		s.keepUnreachable()
+	}
+}
+
+// keepUnreachable keeps the tables that were known while their source is down.
+func (s *searcher) keepUnreachable() {
+	s.mutex.RLock()
+	known := slices.Collect(maps.Values(s.known))
+	s.mutex.RUnlock()
+	for _, t := range known {
+		if t.Origin == RESTCatalog {
+			s.add(*t)
 		}
 	}
+}
+
+// icebergSource is the Iceberg REST catalog, whose tables may refer to the lake's files.
+type icebergSource struct{ *Warehouse }
+
+func (s icebergSource) Offers(ctx context.Context, isWanted func(schema string) bool) (offers []lake.Offer, _ error) {
+	listed, err := s.rest.Tables(ctx, isWanted)
+	for _, id := range listed {
+		offers = append(offers, lake.Offer{Schema: id.Schema(), Name: id.Name, Format: Iceberg, Location: s.rest.Location(id), Table: s.rest.Open(id, s.footers, s.confined)})
+	}
+	return offers, err
 }

@@ -23,7 +23,7 @@ func (w *Warehouse) Drop(ctx context.Context, t *Table) error {
 	record, recorded := w.catalog.Tables.Get(t.Schema, t.Table)
 	switch {
 	case t.Origin == RESTCatalog:
-		return cannotDrop(t).WithHint("Drop it in the Iceberg catalog.")
+		return cannotDrop(t).WithHint("Drop it in its catalog.")
 	case record.Pending == catalog.Creating:
 		record.Pending = ""
 	case !recorded && t.Origin == Discovered:

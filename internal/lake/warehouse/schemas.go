@@ -43,6 +43,12 @@ func (w *Warehouse) SchemasOf(tables []*Table) []string {
 	for _, record := range w.catalog.Schemas.All() {
 		names = append(names, record.Name)
 	}
+	for _, view := range w.catalog.Views.All() {
+		names = append(names, view.Schema)
+	}
+	for _, function := range w.catalog.Functions.All() {
+		names = append(names, function.Schema)
+	}
 	for _, t := range tables {
 		names = append(names, t.Schema)
 	}
@@ -128,6 +134,12 @@ func (w *Warehouse) DropSchema(ctx context.Context, name string) error {
 	}
 	w.removeEmpty(ctx, store.Join(w.lake, name))
 	return w.catalog.Update(func(txn *catalog.Txn) error {
+		if len(w.catalog.Views.Where(func(v catalog.View) bool { return v.Schema == name }))+
+			len(w.catalog.Functions.Where(func(f catalog.SQLFunction) bool { return f.Schema == name })) > 0 {
+			return pgerr.New(pgerrcode.DependentObjectsStillExist, "cannot drop schema %s because other objects depend on it", name).
+				WithHint("Drop its views and functions first.")
+		}
+		w.catalog.TagPolicies.Delete(txn, w.catalog.TagPolicies.Where(func(p catalog.TagPolicy) bool { return p.Schema == name })...)
 		w.catalog.Schemas.Delete(txn, catalog.Schema{Name: name})
 		w.catalog.Grants.Delete(txn, w.catalog.Grants.Where(func(g catalog.Grant) bool { return g.Schema == name })...)
 		w.catalog.Indexes.Delete(txn, w.catalog.Indexes.Where(func(i catalog.Index) bool { return i.Schema == name })...)

@@ -35,7 +35,7 @@ const (
 	Managed
 	// External was given a LOCATION. Dropping it only forgets it.
 	External
-	// RESTCatalog is listed by the Iceberg REST catalog. It cannot be dropped.
+	// RESTCatalog is listed by a catalog or a share. It cannot be dropped.
 	RESTCatalog
 )
 
@@ -98,6 +98,8 @@ func (t *Table) Listed() lake.Listed {
 func (t *Table) Writable() (lake.Writable, error) {
 	if table, ok := t.open.(lake.Writable); ok {
 		return table, nil
+	} else if t.Origin == RESTCatalog && t.Format == Delta {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cannot change table "%s", which is read from a catalog or a share`, t.Name)
 	}
 	return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cannot change table "%s", whose format is %s`, t.Name, t.Format).
 		WithHint("pgsearch writes only Delta tables. Use the engine that wrote this one.")

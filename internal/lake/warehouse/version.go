@@ -36,6 +36,8 @@ func (t *Table) History(ctx context.Context, limit int) (lake.History, error) {
 func (t *Table) versioned() (lake.Versioned, error) {
 	if table, ok := t.open.(lake.Versioned); ok {
 		return table, nil
+	} else if t.Format != Parquet {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `only the present version of the shared table "%s" can be read`, t.Name)
 	}
 	return nil, pgerr.New(pgerrcode.FeatureNotSupported, `table "%s" is a folder of Parquet files, which has no versions`, t.Name).
 		WithHint("Only Delta and Iceberg tables have a history.")

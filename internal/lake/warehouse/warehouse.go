@@ -1,5 +1,5 @@
 // Package warehouse turns names into open tables. A table is recorded in the catalog by CREATE
-// TABLE, or discovered in the lake's folders, or listed by an Iceberg REST catalog; a name that
+// TABLE, or discovered in the lake's folders, or listed by a catalog or a share; a name that
 // several have means the first of these.
 package warehouse
 
@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/iceberg"
 	"github.com/pgsearch/pgsearch/internal/lake/parquet"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
@@ -39,6 +40,8 @@ type Config struct {
 	Reserved []string
 	// IcebergCatalog is used if its URL is set.
 	IcebergCatalog iceberg.RESTConfig
+	// Sources come after that catalog, in order.
+	Sources []lake.TableSource
 	// Logger may be nil.
 	Logger *slog.Logger
 }
@@ -52,6 +55,7 @@ type Warehouse struct {
 	allowed  []string
 	reserved []string
 	rest     *iceberg.REST
+	sources  []lake.TableSource
 	logger   *slog.Logger
 
 	// defining makes statements that create and drop take turns.
@@ -108,7 +112,9 @@ func New(c Config) *Warehouse {
 	}
 	if c.IcebergCatalog.URL != "" {
 		w.rest = iceberg.NewREST(c.IcebergCatalog)
+		w.sources = append(w.sources, icebergSource{w})
 	}
+	w.sources = append(w.sources, c.Sources...)
 	return w
 }
 

@@ -102,8 +102,8 @@ type (
 	ShowPositions struct{ Table Reference }
 	// DropTable is DROP TABLE.
 	DropTable struct {
-		Tables   []Reference
-		IfExists bool
+		Tables            []Reference
+		IfExists, Cascade bool
 	}
 	// DescribeTable is DESCRIBE [TABLE].
 	DescribeTable struct{ Table Reference }
@@ -237,6 +237,9 @@ type (
 		Create           bool
 		Password         *string
 		Superuser, Login *bool
+		Inherit          *bool
+		// MemberOf and Members are IN ROLE and ROLE.
+		MemberOf, Members []string
 	}
 	// DropRole is DROP ROLE.
 	DropRole struct {
@@ -247,10 +250,22 @@ type (
 	ChangeGrants struct {
 		Revoke     bool
 		Privileges []catalog.Privilege
-		Tables     []Reference
-		Schemas    []sqlrewrite.Identifier
+		// Columns has those of SELECT (…).
+		Columns []sqlrewrite.Identifier
+		Tables  []Reference
+		Schemas []sqlrewrite.Identifier
 		// EachTable means the tables now in Schemas, and not the schemas themselves.
 		EachTable bool
 		Roles     []string
+	}
+	// ChangeMembers is GRANT or REVOKE of roles.
+	ChangeMembers struct {
+		Revoke          bool
+		Groups, Members []string
+	}
+	// ChangeAttributes is ALTER ROLE with SET or UNSET ATTRIBUTES.
+	ChangeAttributes struct {
+		Role string
+		Labels
 	}
 )

@@ -176,7 +176,7 @@ func (s source) drop(statement *pg.DropStmt) (any, error) {
 	}
 	switch statement.RemoveType {
 	case pg.ObjectType_OBJECT_TABLE:
-		return &DropTable{names, statement.MissingOk}, nil
+		return &DropTable{names, statement.MissingOk, statement.Behavior == pg.DropBehavior_DROP_CASCADE}, nil
 	case pg.ObjectType_OBJECT_INDEX:
 		return &DropIndex{names, statement.MissingOk}, nil
 	case pg.ObjectType_OBJECT_SCHEMA:

@@ -24,6 +24,18 @@ var extensions = []struct {
 	{"CREATE TABLE", (*reader).createTable},
 	{"CREATE EXTERNAL TABLE", (*reader).createTable},
 	{"ALTER TABLE", (*reader).alterTable},
+	{"ALTER ROLE", (*reader).changeAttributes},
+	{"ALTER USER", (*reader).changeAttributes},
+	{"CREATE VIEW", func(r *reader) any { return r.createView(false) }},
+	{"CREATE OR REPLACE VIEW", func(r *reader) any { return r.createView(true) }},
+	{"DROP VIEW", func(r *reader) any { return r.dropStored(&DropStored{}) }},
+	{"CREATE FUNCTION", func(r *reader) any { return r.createFunction(false) }},
+	{"CREATE OR REPLACE FUNCTION", func(r *reader) any { return r.createFunction(true) }},
+	{"DROP FUNCTION", func(r *reader) any { return r.dropStored(&DropStored{Functions: true}) }},
+	{"CREATE POLICY", func(r *reader) any { return r.createPolicy(false) }},
+	{"CREATE OR REPLACE POLICY", func(r *reader) any { return r.createPolicy(true) }},
+	{"ALTER POLICY", (*reader).alterPolicy},
+	{"DROP POLICY", (*reader).dropPolicy},
 	{"OPTIMIZE", func(r *reader) any { return &Optimize{Table: r.name()} }},
 	{"VACUUM", (*reader).vacuum},
 	{"GRANT", func(r *reader) any { return r.grant(&ChangeGrants{}, "TO") }},
@@ -38,7 +50,9 @@ func parseExtension(text string, tokens []grammar.Token) (any, error) {
 			continue
 		}
 		command := extension.parse(r)
-		if len(r.tokens) > 0 {
+		if command == nil {
+			break
+		} else if len(r.tokens) > 0 {
 			r.failExpecting("the end of the statement")
 		}
 		switch {

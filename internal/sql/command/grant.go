@@ -7,14 +7,23 @@ import (
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 )
 
 const privilegeHint = "The privileges are SELECT, INSERT, DELETE and MODIFY on a table or a schema, and CREATE TABLE on a schema."
 
 func (r *reader) grant(c *ChangeGrants, preposition string) any {
+	if !slices.ContainsFunc(r.tokens, func(t grammar.Token) bool { return t.Is("ON") }) && !r.peek().Is("SELECT") && !r.peek().Is("ALL") {
+		members := &ChangeMembers{Revoke: c.Revoke, Groups: list(r, r.role)}
+		r.expect(preposition)
+		if members.Members = list(r, r.role); r.accept("WITH ADMIN OPTION") {
+			r.fail(unsupported("WITH ADMIN OPTION").WithHint("Superusers grant roles."))
+		}
+		return members
+	}
 	all := r.accept("ALL PRIVILEGES") || r.accept("ALL")
 	if !all {
-		c.Privileges = slices.Concat(list(r, r.privilege)...)
+		c.Privileges = slices.Concat(list(r, func() []catalog.Privilege { return r.privilege(c) })...)
 	}
 	r.expect("ON")
 	switch {
@@ -22,7 +31,7 @@ func (r *reader) grant(c *ChangeGrants, preposition string) any {
 		c.Schemas, c.EachTable = list(r, r.identifier), true
 	case r.accept("SCHEMA"):
 		c.Schemas = list(r, r.identifier)
-	case len(c.Privileges) == 0 && !all && r.accept("DATABASE"):
+	case len(c.Privileges)+len(c.Columns) == 0 && !all && r.accept("DATABASE"):
 		r.identifier()
 	default:
 		r.accept("TABLE")
@@ -38,18 +47,25 @@ func (r *reader) grant(c *ChangeGrants, preposition string) any {
 	if slices.Contains(c.Privileges, catalog.CreateTable) && !onSchema {
 		r.fail(pgerr.New(pgerrcode.InvalidGrantOperation, "CREATE TABLE is granted on a schema").WithHint(privilegeHint))
 	}
+	if c.Columns != nil && c.Schemas != nil {
+		r.fail(pgerr.New(pgerrcode.InvalidGrantOperation, "column privileges are only valid for relations"))
+	}
 	r.expect(preposition)
-	c.Roles = list(r, func() string { return r.identifier().Name })
+	c.Roles = list(r, r.role)
 	if r.accept("WITH GRANT OPTION") {
 		r.fail(unsupported("WITH GRANT OPTION").WithHint("Superusers grant privileges."))
 	}
 	return c
 }
 
-// privilege reads one privilege. It gives none for those that every role has.
-func (r *reader) privilege() (privileges []catalog.Privilege) {
+// privilege reads one privilege. It gives none for those that every role has, or for some columns.
+func (r *reader) privilege(c *ChangeGrants) (privileges []catalog.Privilege) {
 	switch {
 	case r.accept("SELECT"):
+		if r.peek().Is("(") {
+			c.Columns = append(c.Columns, parenthesized(r, r.identifier)...)
+			return nil
+		}
 		privileges = append(privileges, catalog.Select)
 	case r.accept("INSERT"):
 		privileges = append(privileges, catalog.Insert)
@@ -66,7 +82,7 @@ func (r *reader) privilege() (privileges []catalog.Privilege) {
 		r.fail(unsupported("granting %s", r.peek().Text).WithHint(privilegeHint))
 	}
 	if r.peek().Is("(") {
-		r.fail(unsupported("a privilege on some columns").WithHint(privilegeHint))
+		r.fail(unsupported("a privilege other than SELECT on some columns").WithHint(privilegeHint))
 	}
 	return privileges
 }

@@ -5,6 +5,8 @@ const (
 	maxNameBytes = 63
 	// maxColumns is PostgreSQL's limit for a table.
 	maxColumns = 1600
+	// maxParameters is PostgreSQL's limit for a function.
+	maxParameters = 100
 	// maxTypeDepth bounds the recursion of all code that walks a nested type.
 	maxTypeDepth = 32
 )

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,6 +59,9 @@ func parseStandard(text string, tokens [][]grammar.Token, statements []Statement
 			return unsupported("a statement that holds other statements")
 		}
 		statements[i].Command = source{text, statements[i].Text, tokens[0]}.convertOrRefuse(trees[0])
+		if _, isRefused := statements[i].Command.(*Refused); isRefused {
+			statements[i].Text = Censored(statements[i].Text)
+		}
 		trees, tokens = trees[1:], tokens[1:]
 	}
 	return nil
@@ -73,6 +77,16 @@ func withoutPasswords(text string, tokens []grammar.Token) string {
 		}
 	}
 	return strings.TrimSpace(text[tokens[0].Start:tokens[len(tokens)-1].End()])
+}
+
+var passwordWord = regexp.MustCompile(`(?i)password`)
+
+// Censored cuts a text that was not understood where a password could start.
+func Censored(text string) string {
+	if found := passwordWord.FindStringIndex(text); found != nil {
+		return text[:found[1]] + " <hidden>"
+	}
+	return text
 }
 
 func unsupported(format string, args ...any) *pgerr.Error {

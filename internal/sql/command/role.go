@@ -32,18 +32,41 @@ func (c *DefineRole) setOptions(options []*pg.Node) error {
 			c.Superuser = new(enabled.GetBoolval())
 		case option.Defname == "canlogin":
 			c.Login = new(enabled.GetBoolval())
-		case option.Defname == "inherit", enabled != nil && !enabled.Boolval: // these ask for what every role has already
+		case option.Defname == "inherit":
+			c.Inherit = new(enabled.GetBoolval())
+		case option.Defname == "addroleto" && c.Create:
+			c.MemberOf = roleNames(option.Arg.GetList().Items)
+		case option.Defname == "rolemembers" && c.Create:
+			c.Members = roleNames(option.Arg.GetList().Items)
+		case enabled != nil && !enabled.Boolval: // it asks for what every role has already
 		default:
-			return unsupported("the role option %s", option.Defname).WithHint("Roles take PASSWORD, LOGIN and SUPERUSER.")
+			return unsupported("the role option %s", option.Defname).WithHint("Roles take PASSWORD, LOGIN, SUPERUSER, INHERIT and IN ROLE.")
 		}
 	}
 	return nil
 }
 
 func dropRole(statement *pg.DropRoleStmt) any {
-	c := &DropRole{IfExists: statement.MissingOk}
-	for _, node := range statement.Roles {
-		c.Names = append(c.Names, node.GetRoleSpec().Rolename)
+	return &DropRole{IfExists: statement.MissingOk, Names: roleNames(statement.Roles)}
+}
+
+func roleNames(nodes []*pg.Node) (names []string) {
+	for _, node := range nodes {
+		names = append(names, node.GetRoleSpec().Rolename)
+	}
+	return names
+}
+
+// changeAttributes leaves any other ALTER ROLE to PostgreSQL's grammar.
+func (r *reader) changeAttributes() any {
+	if len(r.tokens) < 4 || !r.tokens[2].Is("ATTRIBUTES") || !r.tokens[3].Is("(") {
+		return nil
+	}
+	c := &ChangeAttributes{Role: r.role()}
+	if !r.labels("ATTRIBUTES", &c.Labels) {
+		r.failExpecting("SET or UNSET")
 	}
 	return c
 }
+
+func (r *reader) role() string { return r.identifier().Name }

@@ -120,8 +120,13 @@ func (r *reader) query() *sqlrewrite.Query {
 }
 
 func (r *reader) alterTable() any {
-	c := &AlterTable{IfExists: r.accept("IF EXISTS"), Table: r.name()}
+	c := &AlterTable{IfExists: r.accept("IF EXISTS")}
+	r.accept("ONLY")
+	c.Table = r.name()
+	rules := &AlterRules{Table: c.Table, IfExists: c.IfExists}
 	switch {
+	case r.tableRule(rules):
+		return rules
 	case r.accept("CLUSTER BY"):
 		c.ClusterBy = r.clusterColumns()
 	case r.accept("SET TBLPROPERTIES"):
@@ -133,10 +138,12 @@ func (r *reader) alterTable() any {
 		r.addColumns(c)
 	case r.accept("ALTER"):
 		r.accept("COLUMN")
-		if c.Column = new(r.identifier()); r.accept("SET DEFAULT") {
+		if c.Column = new(r.identifier()); r.columnRule(rules, c.Column) {
+			return rules
+		} else if r.accept("SET DEFAULT") {
 			c.Default = r.defaultExpression()
 		} else if !r.accept("DROP DEFAULT") {
-			r.fail(unsupported("this change of a column").WithHint("Use SET DEFAULT or DROP DEFAULT."))
+			r.fail(unsupported("this change of a column").WithHint("Use SET or DROP with DEFAULT or MASK, or SET or UNSET TAGS."))
 		}
 	case len(r.tokens) == 0:
 		r.failExpecting(alterations)
@@ -146,7 +153,7 @@ func (r *reader) alterTable() any {
 	return c
 }
 
-const alterations = "ADD COLUMN, ALTER COLUMN, CLUSTER BY, SET TBLPROPERTIES or UNSET TBLPROPERTIES"
+const alterations = "ADD COLUMN, ALTER COLUMN, CLUSTER BY, ENABLE ROW LEVEL SECURITY, SET ROW FILTER, or SET or UNSET with TBLPROPERTIES or TAGS"
 
 // addColumns reads PostgreSQL's "a INT, ADD b INT", and Databricks' "(a INT, b INT)".
 func (r *reader) addColumns(c *AlterTable) {

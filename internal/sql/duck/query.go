@@ -17,6 +17,8 @@ type Program struct {
 	SQL string
 	// Streams promises that it neither sorts, joins nor groups.
 	Streams bool
+	// Conceals says that it computes with values which its errors must not quote.
+	Conceals bool
 
 	id      uint64
 	sources []source

@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
 // Parse parses the statements that tokens, all or some of those of text, spell. Locations in the
@@ -80,4 +83,20 @@ func restoreName(node proto.Message, disguised map[int32]bool) {
 			node.Funcname[0].GetString_().Sval = "array"
 		}
 	}
+}
+
+// ParseSelect parses a text that holds one query.
+func ParseSelect(text string) (*pg.SelectStmt, error) {
+	tokens, err := Scan(text)
+	if err != nil {
+		return nil, err
+	}
+	trees, err := Parse(text, tokens)
+	if err != nil {
+		return nil, err
+	}
+	if len(trees) != 1 || trees[0].GetSelectStmt() == nil {
+		return nil, pgerr.New(pgerrcode.SyntaxError, "expected one query")
+	}
+	return trees[0].GetSelectStmt(), nil
 }

@@ -39,11 +39,16 @@ func (r *reading) classes(objects []*object) {
 			"oid": o.oid, "relname": o.name, "relnamespace": r.schemaOID(o.schema), "relowner": ownerOID, "relkind": o.kind,
 			"relhasindex": len(o.indexes) > 0, "relpersistence": "p", "relispopulated": true, "relreplident": "n", "reltuples": -1.0,
 		}
+		if o.isUsers() && r.wants("relacl") {
+			values["relacl"] = acl(r.tableLetters(o))
+		}
 		switch {
 		case o.table != nil:
-			values["relam"], values["relreplident"] = r.methodOID(o.table.Format), "d"
-			if r.wants("relacl") {
-				values["relacl"] = acl(r.tableLetters(o))
+			rules, _ := r.Catalog.Rules.Get(o.schema, o.name)
+			values["relam"], values["relreplident"], values["relrowsecurity"] = r.methodOID(o.table.Format), "d", rules.RowSecurity
+		case o.stored != nil:
+			if values["relowner"] = r.roleOID(o.stored.Owner); o.stored.AsInvoker {
+				values["reloptions"] = []any{"security_invoker=true"}
 			}
 		case o.index != nil:
 			values["relam"], values["reloptions"] = r.methodOID(indexMethod), list(indexOptions(o.index, "%s=%s"))
@@ -83,6 +88,7 @@ func defaultText(field schema.Field) string {
 
 func (r *reading) attributes(objects []*object) {
 	r.openAll(objects)
+	grants := r.Catalog.ColumnGrants.All()
 	for _, o := range objects {
 		for i, field := range r.columns(o) {
 			t := types().byOID[int64(field.Type.OID())]
@@ -90,7 +96,7 @@ func (r *reading) attributes(objects []*object) {
 				"attrelid": o.oid, "attname": field.Name, "attnum": i + 1, "attnotnull": field.NotNull,
 				"atttypid": t.oid, "atttypmod": int64(field.Type.Modifier()), "attlen": t.size, "attbyval": t.byValue(),
 				"attalign": t.align, "attstorage": t.storage, "attcollation": t.collation,
-				"attstattarget": -1, "attcacheoff": -1, "attislocal": true, "atthasdef": defaultText(field) != "",
+				"attstattarget": -1, "attcacheoff": -1, "attislocal": true, "atthasdef": defaultText(field) != "", "attacl": columnACL(grants, o, field.Name),
 			}
 			if field.Type.SQL().Kind == schema.List {
 				values["attndims"] = 1

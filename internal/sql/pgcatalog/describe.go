@@ -31,7 +31,6 @@ func init() {
 		"pg_get_constraintdef(oid) text", "pg_get_constraintdef(oid, bool) text",
 		"pg_get_ruledef(oid) text", "pg_get_ruledef(oid, bool) text",
 		"pg_get_triggerdef(oid) text", "pg_get_triggerdef(oid, bool) text",
-		"pg_get_functiondef(oid) text", "pg_get_function_sqlbody(oid) text",
 		"pg_get_partkeydef(oid) text", "pg_get_partition_constraintdef(oid) text",
 		"pg_get_serial_sequence(text, text) text", "pg_sequence_last_value(regclass) int8",
 		"pg_get_statisticsobjdef(oid) text", "pg_get_statisticsobjdef_columns(oid) text", "pg_statistics_obj_is_visible(oid) bool",
@@ -39,7 +38,7 @@ func init() {
 		"pg_conversion_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool",
 		"pg_ts_dict_is_visible(oid) bool", "pg_ts_parser_is_visible(oid) bool", "pg_ts_template_is_visible(oid) bool")
 	defineConstant(false,
-		"pg_relation_is_publishable(regclass) bool", "row_security_active(oid) bool", "pg_is_other_temp_schema(oid) bool",
+		"pg_relation_is_publishable(regclass) bool", "pg_is_other_temp_schema(oid) bool",
 		"pg_indexam_has_property(oid, text) bool", "pg_index_has_property(regclass, text) bool",
 		"pg_index_column_has_property(regclass, int4, text) bool",
 		"pg_column_is_updatable(regclass, int2, bool) bool") // there is no UPDATE

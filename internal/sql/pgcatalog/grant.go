@@ -75,22 +75,34 @@ func acl(letters map[string]string) any {
 	if len(letters) == 1 {
 		return nil
 	}
-	spell := func(role string) string {
-		switch {
-		case role == catalog.Public:
-			return ""
-		case plainRole.MatchString(role):
-			return role
-		}
-		return `"` + strings.ReplaceAll(role, `"`, `""`) + `"`
-	}
-	owner := auth.FirstRole
-	item := func(role string) any { return spell(role) + "=" + letters[role] + "/" + spell(owner) }
-	items := []any{item(owner)}
+	items := []any{aclItemOf(auth.FirstRole, letters[auth.FirstRole])}
 	for _, role := range slices.Sorted(maps.Keys(letters)) {
-		if role != owner {
-			items = append(items, item(role))
+		if role != auth.FirstRole {
+			items = append(items, aclItemOf(role, letters[role]))
 		}
+	}
+	return items
+}
+
+func aclItemOf(role, letters string) string {
+	switch {
+	case role == catalog.Public:
+		role = ""
+	case !plainRole.MatchString(role):
+		role = `"` + strings.ReplaceAll(role, `"`, `""`) + `"`
+	}
+	return role + "=" + letters + "/" + auth.FirstRole
+}
+
+func columnACL(grants []catalog.ColumnGrant, o *object, column string) any {
+	var items []any
+	for _, grant := range grants {
+		if grant.Schema == o.schema && grant.Table == o.name && slices.Contains(grant.Columns, column) {
+			items = append(items, aclItemOf(grant.Role, "r"))
+		}
+	}
+	if items == nil {
+		return nil
 	}
 	return items
 }
@@ -134,13 +146,13 @@ func (c *System) aclRole(spelled string) (int64, error) {
 func (r *reading) tableGrants(objects []*object) {
 	yesOrNo := map[bool]string{true: "YES", false: "NO"}
 	for _, o := range objects {
-		if o.table == nil {
+		if !o.isUsers() {
 			continue
 		}
 		for role, letters := range r.tableLetters(o) {
 			if role == catalog.Public {
 				role = "PUBLIC"
-			} else if r.actor().CheckOver(auth.Oversee, role) != nil {
+			} else if !r.actor().IsMember(role) && !r.actor().IsSuperuser() {
 				continue
 			}
 			for _, letter := range letters {

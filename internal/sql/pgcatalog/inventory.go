@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
@@ -28,6 +29,8 @@ type object struct {
 	// fields is set if the columns are known without opening a table.
 	fields []schema.Field
 	view   string
+	// stored is set for a user's view.
+	stored *catalog.View
 
 	// For a table of the lake:
 	table    *warehouse.Table
@@ -40,6 +43,9 @@ type object struct {
 	index   *catalog.Index
 	indexed *object
 }
+
+// isUsers reports whether grants say who may use it.
+func (o *object) isUsers() bool { return o.table != nil || o.stored != nil }
 
 type inventory struct {
 	objects []*object
@@ -72,6 +78,9 @@ func (c *System) listObjects() (*inventory, error) {
 		o.qualifiedName, o.oid = qualifiedName{schemaName, name}, int64(TableOID(c.Catalog, schemaName, name))
 		all.add(o)
 		return o
+	}
+	for _, view := range c.Catalog.Views.All() {
+		add(view.Schema, view.Name, &object{kind: kindView, fields: names.ViewFields(&view), view: view.Query.Text + ";", stored: &view})
 	}
 	for _, table := range tables {
 		open := func() (snapshot *lake.Snapshot, err error) {

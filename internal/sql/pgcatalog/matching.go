@@ -26,7 +26,7 @@ func matchingFiles(c *System, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := c.Scope().Table(c.ctx, name, auth.Read)
+	table, err := c.Scope().Table(c.ctx, name, auth.Inspect)
 	if err != nil {
 		return nil, err
 	}

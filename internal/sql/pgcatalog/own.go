@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 type ScanSummary struct {
 	warehouse.Name
 	scan.Stats
+	// IsConcealed says that the counts would tell of rows or values that the role may not see.
+	IsConcealed bool
 }
 
 func init() {
@@ -23,9 +26,9 @@ func init() {
 	generators["upkeep"] = infallible((*reading).upkeep)
 }
 
-// visibleIndexes returns those of the tables that the role may read.
+// visibleIndexes returns those of the tables that the role sees whole.
 func (c *System) visibleIndexes() []catalog.Index {
-	return slices.DeleteFunc(c.Catalog.Indexes.All(), func(index catalog.Index) bool { return !c.actor().May(auth.Read, index.Schema, index.Table) })
+	return slices.DeleteFunc(c.Catalog.Indexes.All(), func(index catalog.Index) bool { return !c.actor().May(auth.Inspect, index.Schema, index.Table) })
 }
 
 func (r *reading) ownIndexes() {
@@ -54,8 +57,16 @@ func (r *reading) lastScans() {
 		if !r.actor().May(auth.Read, s.Schema, s.Table) {
 			continue
 		}
-		r.add(row{
-			"schema_name": s.Schema, "table_name": s.Table, "files_total": s.FilesTotal, "table_bytes": s.BytesTotal,
+		values := row{
+			"schema_name": s.Schema, "table_name": s.Table,
+			"indexes_used": schema.OrNull(strings.Join(s.IndexesUsed, ", ")), "why_no_index": schema.OrNull(strings.Join(s.WhyNoIndex, "; ")),
+		}
+		if s.IsConcealed {
+			r.add(values)
+			continue
+		}
+		maps.Copy(values, row{
+			"files_total": s.FilesTotal, "table_bytes": s.BytesTotal,
 			"files_read": s.FilesRead, "pages_read": s.PagesRead, "bytes_read": s.BytesRead, "rows_matched": s.RowsMatched,
 			"files_skipped_by_partition": s.FilesSkippedByPartition, "files_skipped_by_statistics": s.FilesSkippedByStatistics,
 			"files_skipped_by_index": s.FilesSkippedByIndex, "files_skipped_by_limit": s.FilesSkippedByLimit,
@@ -63,14 +74,14 @@ func (r *reading) lastScans() {
 			"index_requests": s.IndexTraffic.Requests, "index_bytes_fetched": s.IndexTraffic.Bytes,
 			"data_requests": s.DataTraffic.Requests, "data_bytes_fetched": s.DataTraffic.Bytes,
 			"files_not_indexed": s.Behind.Files + s.Damaged.Files,
-			"indexes_used":      schema.OrNull(strings.Join(s.IndexesUsed, ", ")), "why_no_index": schema.OrNull(strings.Join(s.WhyNoIndex, "; ")),
 		})
+		r.add(values)
 	}
 }
 
 func (r *reading) upkeep() {
 	for _, t := range r.Keeper.Reports() {
-		if !r.actor().May(auth.Read, t.Schema, t.Table) {
+		if !r.actor().May(auth.Inspect, t.Schema, t.Table) {
 			continue
 		}
 		r.add(row{

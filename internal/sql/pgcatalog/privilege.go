@@ -21,7 +21,9 @@ var (
 
 func init() {
 	definePrivilege("has_table_privilege", "", tablePrivileges, tableHolder)
-	definePrivilege("has_any_column_privilege", "", columnPrivileges, tableHolder)
+	definePrivilege("has_any_column_privilege", "", columnPrivileges, func(c *System, args []any) (holder, error) {
+		return c.someColumnsHolder(args, func(granted []string) bool { return len(granted) > 0 })
+	})
 	definePrivilege("has_column_privilege", "text, ", columnPrivileges, columnHolder)
 	definePrivilege("has_column_privilege", "int2, ", columnPrivileges, columnHolder)
 	definePrivilege("has_schema_privilege", "", []string{"USAGE", "CREATE"}, schemaHolder)
@@ -38,7 +40,9 @@ func init() {
 	definePrivilege("has_sequence_privilege", "", []string{"USAGE", "SELECT", "UPDATE"}, func(*System, []any) (holder, error) { return nil, nil })
 	definePrivilege("pg_has_role", "", []string{"MEMBER", "USAGE"}, func(c *System, args []any) (holder, error) {
 		other, err := c.roleArgument(args[0])
-		return func(role, _ string) bool { return role == other || c.isSuperuser(role) }, err
+		return func(role, privilege string) bool {
+			return slices.Contains(c.Catalog.RolesOf(role, privilege == "USAGE"), other) || c.isSuperuser(role)
+		}, err
 	})
 }
 
@@ -100,7 +104,7 @@ func (c *System) allows(role string, privilege catalog.Privilege, schemaName, ta
 }
 
 func (c *System) mayRead(table *object) bool {
-	return c.actor().May(auth.Read, table.schema, table.name)
+	return c.actor().May(auth.Inspect, table.schema, table.name)
 }
 
 // objectArgument finds a relation by its name, or by its OID, for which it may return nil.
@@ -120,7 +124,7 @@ func tableHolder(c *System, args []any) (holder, error) {
 		switch {
 		case c.isSuperuser(role):
 			return true
-		case o.table == nil:
+		case !o.isUsers():
 			return privilege == "SELECT" && o.index == nil && o.name != "pg_authid" && o.name != "pg_shadow"
 		}
 		needed, grantable := tableNeeds[privilege]
@@ -134,13 +138,27 @@ func columnHolder(c *System, args []any) (holder, error) {
 		return nil, err
 	}
 	fields := c.columns(o)
-	if name, named := args[1].(string); named && columnNumber(fields, name) == 0 {
-		return nil, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, o.name)
-	}
-	if number, numbered := args[1].(int64); numbered && (number < 1 || number > int64(len(fields))) {
+	number, numbered := args[1].(int64)
+	if !numbered {
+		if number = columnNumber(fields, args[1].(string)); number == 0 {
+			return nil, pgerr.New(pgerrcode.UndefinedColumn, `column "%s" of relation "%s" does not exist`, args[1], o.name)
+		}
+	} else if number < 1 || number > int64(len(fields)) {
 		return nil, nil
 	}
-	return tableHolder(c, args)
+	return c.someColumnsHolder(args, func(granted []string) bool { return slices.Contains(granted, fields[number-1].Name) })
+}
+
+// someColumnsHolder is tableHolder, but also takes grants of enough columns.
+func (c *System) someColumnsHolder(args []any, areEnough func(granted []string) bool) (holder, error) {
+	onTable, err := tableHolder(c, args)
+	if onTable == nil {
+		return nil, err
+	}
+	o, err := c.objectArgument(args[0])
+	return func(role, privilege string) bool {
+		return onTable(role, privilege) || privilege == "SELECT" && areEnough(auth.As(c.Catalog, role).LimitOn(o.schema, o.name).Columns)
+	}, err
 }
 
 func schemaHolder(c *System, args []any) (holder, error) {

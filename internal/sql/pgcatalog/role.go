@@ -17,6 +17,13 @@ func init() {
 		}
 		return r.roles()
 	}
+	generators["pg_auth_members"] = infallible(func(r *reading) {
+		for _, profile := range r.Catalog.RoleProfiles.All() {
+			for _, group := range profile.MemberOf {
+				r.add(row{"roleid": r.roleOID(group), "member": r.roleOID(profile.Role), "grantor": ownerOID})
+			}
+		}
+	})
 	defineObjectName("regrole", func(c *System, text string) (int64, error) {
 		name, err := simpleName(text)
 		if err != nil {
@@ -36,7 +43,7 @@ func init() {
 func (r *reading) roles() error {
 	for _, role := range r.Catalog.Roles.All() {
 		r.add(row{
-			"oid": r.roleOID(role.Name), "rolname": role.Name, "rolsuper": role.Superuser, "rolinherit": true,
+			"oid": r.roleOID(role.Name), "rolname": role.Name, "rolsuper": role.Superuser, "rolinherit": !role.NoInherit,
 			"rolcreaterole": role.Superuser, "rolcreatedb": false, "rolcanlogin": role.Login, "rolreplication": false,
 			"rolbypassrls": false, "rolconnlimit": -1, "rolpassword": "********",
 		})

@@ -8,13 +8,14 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
-const internalLanguageOID = int64(12)
+const internalLanguageOID, sqlLanguageOID = int64(12), int64(14)
 
 // routine is a row of pg_proc or, if its name is a symbol, of pg_operator.
 type routine struct {
@@ -24,9 +25,13 @@ type routine struct {
 	argTypes  []int64
 	arguments string // the types' names
 	returns   int64
+	// stored is set for a user's function.
+	stored *catalog.SQLFunction
 }
 
-func (r *routine) isOperator() bool { return r.Name[0] != '_' && !unicode.IsLetter(rune(r.Name[0])) }
+func (r *routine) isOperator() bool {
+	return r.stored == nil && r.Name[0] != '_' && !unicode.IsLetter(rune(r.Name[0]))
+}
 
 // searchFunctions are part of the planner and not of pgfunc. Each shows in its simplest form.
 var searchFunctions = func() (all []*pgfunc.Function) {
@@ -65,27 +70,85 @@ func (c *System) listRoutines() *routines {
 			}
 		}
 	}
+	for _, stored := range c.Catalog.Functions.All() {
+		f := &pgfunc.Function{Name: stored.Name, Returns: typeOrAny(stored.Returns), SeesNulls: !stored.Strict}
+		for _, parameter := range stored.Parameters {
+			f.Args, f.ArgNames = append(f.Args, typeOrAny(parameter.Type)), append(f.ArgNames, parameter.Name)
+		}
+		l.add(c, stored.Schema, f).stored = &stored
+	}
 	return l
 }
 
-func (l *routines) add(c *System, schemaName string, f *pgfunc.Function) {
+func typeOrAny(oid uint32) schema.Type {
+	if builtin, isKnown := schema.ByOID(oid); isKnown {
+		return builtin.Type
+	}
+	return pgfunc.AnyElement
+}
+
+// IsBuiltin reports whether a function of pgsearch's own has the name, or a type that can be called.
+func (c *System) IsBuiltin(name string) bool {
+	_, isType := schema.ByName(name)
+	return isType || slices.Contains([]string{"num_nulls", "num_nonnulls", "pg_typeof"}, name) ||
+		slices.ContainsFunc(c.routines().byName[name], func(r *routine) bool { return r.stored == nil })
+}
+
+// declared returns the parameters with their names.
+func (r *routine) declared() string {
+	if r.stored == nil {
+		return r.arguments
+	}
+	parts := make([]string, len(r.Args))
+	for i, name := range r.ArgNames {
+		parts[i] = strings.TrimSpace(quoteIfFound(name) + " " + formatType(r.argTypes[i], nil))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r *routine) body() any {
+	if r.stored == nil {
+		return nil
+	}
+	return "RETURN " + r.stored.Body.Text
+}
+
+func (r *routine) definition() any {
+	if r.stored == nil {
+		return nil
+	}
+	text := "CREATE OR REPLACE FUNCTION " + qualifiedName{r.schema, r.Name}.String() + "(" + r.declared() + ")\n RETURNS " + formatType(r.returns, nil) + "\n LANGUAGE sql\n"
+	if r.stored.Strict {
+		text += " STRICT\n"
+	}
+	if r.stored.AsDefiner {
+		text += " SECURITY DEFINER\n"
+	}
+	return text + "RETURN " + r.stored.Body.Text + "\n"
+}
+
+func (l *routines) add(c *System, schemaName string, f *pgfunc.Function) *routine {
 	r := &routine{Function: f, schema: schemaName, returns: int64(pgfunc.TypeID(f.Returns))}
-	names := make([]string, len(f.Args))
+	spelled := make([]string, len(f.Args))
 	for i, arg := range f.Args {
 		r.argTypes = append(r.argTypes, int64(pgfunc.TypeID(arg)))
-		names[i] = formatType(r.argTypes[i], nil)
+		spelled[i] = formatType(r.argTypes[i], nil)
 	}
-	r.arguments = strings.Join(names, ", ")
-	r.oid = int64(c.Catalog.OID("function", f.Name, r.arguments))
+	r.arguments = strings.Join(spelled, ", ")
+	if r.oid = int64(c.Catalog.OID("function", f.Name, r.arguments)); schemaName != names.SystemSchema {
+		r.oid = int64(c.Catalog.OID("function", schemaName, f.Name, r.arguments))
+	}
 	if l.byOID[r.oid] == nil { // overloads may differ only in how a value is held
 		l.all, l.byOID[r.oid], l.byName[f.Name] = append(l.all, r), r, append(l.byName[f.Name], r)
 	}
+	return r
 }
 
 func init() {
 	generators["pg_proc"] = infallible((*reading).procedures)
 	generators["pg_operator"] = infallible((*reading).operators)
-	generators["pg_language"] = fixed(row{"oid": internalLanguageOID, "lanname": "internal", "lanowner": ownerOID})
+	generators["pg_language"] = fixed(row{"oid": internalLanguageOID, "lanname": "internal", "lanowner": ownerOID},
+		row{"oid": sqlLanguageOID, "lanname": "sql", "lanowner": ownerOID, "lanpltrusted": true})
 
 	defineObjectName("regproc", findRoutine, func(c *System, oid int64) (string, error) {
 		if r := c.routines().byOID[oid]; r != nil {
@@ -107,10 +170,19 @@ func init() {
 			return nil, nil
 		})
 	}
-	describe("pg_function_is_visible(oid) bool", func(r *routine) any { return r.schema == names.SystemSchema })
+	define("pg_function_is_visible(oid) bool", func(c *System, args []any) (any, error) {
+		r := c.routines().byOID[args[0].(int64)]
+		if r == nil {
+			return nil, nil
+		}
+		found, _ := c.Scope().Function(names.Exactly(r.Name))
+		return r.schema == names.SystemSchema || r.schema == found.Schema, nil
+	})
+	describe("pg_get_functiondef(oid) text", (*routine).definition)
+	describe("pg_get_function_sqlbody(oid) text", (*routine).body)
 	describe("pg_operator_is_visible(oid) bool", func(r *routine) any { return r.isOperator() })
-	describe("pg_get_function_arguments(oid) text", func(r *routine) any { return r.arguments })
-	describe("pg_get_function_identity_arguments(oid) text", func(r *routine) any { return r.arguments })
+	describe("pg_get_function_arguments(oid) text", func(r *routine) any { return r.declared() })
+	describe("pg_get_function_identity_arguments(oid) text", func(r *routine) any { return r.declared() })
 	describe("pg_get_function_result(oid) text", func(r *routine) any {
 		if r.Class == pgfunc.SetReturning {
 			return "SETOF " + formatType(r.returns, nil)
@@ -131,6 +203,10 @@ func (r *reading) procedures() {
 			"prolang": internalLanguageOID, "procost": 1.0, "prokind": routineKinds[f.Class], "proisstrict": !f.SeesNulls,
 			"proretset": f.Class == pgfunc.SetReturning, "provolatile": "s", "proparallel": "s", "pronargs": len(f.Args),
 			"pronargdefaults": len(f.Defaults), "prorettype": f.returns, "proargtypes": list(f.argTypes), "prosrc": f.Name,
+		}
+		if f.stored != nil {
+			values["proowner"], values["prolang"], values["prosecdef"] = r.roleOID(f.stored.Owner), sqlLanguageOID, f.stored.AsDefiner
+			values["prosrc"], values["prosqlbody"] = "", f.body()
 		}
 		if f.Volatile {
 			values["provolatile"] = "v"

@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"github.com/pgsearch/pgsearch/internal/db/auth"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
 
@@ -30,20 +31,18 @@ func (c *System) showTables() (rows [][]any, _ error) {
 			rows = append(rows, []any{table.Schema, table.Table, table.Format, table.Origin.String()})
 		}
 	}
+	for _, view := range c.Catalog.Views.All() {
+		if c.actor().May(auth.Read, view.Schema, view.Name) {
+			rows = append(rows, []any{view.Schema, view.Name, "view", warehouse.Managed.String()})
+		}
+	}
 	return rows, err
 }
 
 func (c *System) describeTable(name command.Reference) (rows [][]any, _ error) {
-	table, err := c.Scope().Table(c.ctx, name, auth.Read)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := table.Snapshot(c.ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, field := range snapshot.Fields {
+	_, fields, err := c.Scope().Fields(c.ctx, name, auth.Read)
+	for _, field := range fields {
 		rows = append(rows, []any{field.Name, command.SpellType(field.Type)})
 	}
-	return rows, nil
+	return rows, err
 }

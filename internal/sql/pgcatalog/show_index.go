@@ -18,7 +18,7 @@ import (
 )
 
 func (c *System) describeIndex(name command.Reference) ([][]any, error) {
-	index, err := c.Scope().Index(name, auth.Read)
+	index, err := c.Scope().Index(name, auth.Inspect)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func describeTime(t time.Time, zone *time.Location) any {
 func (c *System) showIndexes(on *command.Reference) (rows [][]any, _ error) {
 	indexes := c.visibleIndexes()
 	if on != nil {
-		table, err := c.Scope().Table(c.ctx, *on, auth.Read)
+		table, err := c.Scope().Table(c.ctx, *on, auth.Inspect)
 		if err != nil {
 			return nil, err
 		}

@@ -39,6 +39,8 @@ var (
 	EpochQuotient = construct("EPOCH QUOTIENT", "epoch_us($1) / $2")
 	// Once is its argument, which is used in several places but must be computed once for a row.
 	Once = construct("ONCE", "$1")
+	// Opaque is its argument, a mask, through which no condition reaches the scan.
+	Opaque = construct("OPAQUE", "$1")
 
 	// No template fits the rest, so package emit spells each.
 	And = construct("AND", "")

@@ -53,7 +53,8 @@ func (x *Indexer) Create(ctx context.Context, t *warehouse.Table, name string, c
 }
 
 func (x *Indexer) checkFree(def catalog.Index) error {
-	if _, exists := x.config.Catalog.Indexes.Get(def.Schema, def.Name); exists {
+	_, isView := x.config.Catalog.Views.Get(def.Schema, def.Name)
+	if _, exists := x.config.Catalog.Indexes.Get(def.Schema, def.Name); exists || isView {
 		return pgerr.New(pgerrcode.DuplicateTable, "relation %q already exists", def.Name).
 			WithHint("Use CREATE SEARCH INDEX IF NOT EXISTS, or DROP INDEX first.")
 	}

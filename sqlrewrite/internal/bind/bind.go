@@ -18,18 +18,12 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-// Namespace tells what names mean.
-type Namespace interface {
-	Relation(schema, name tree.Identifier) (*tree.Relation, error)
-	Functions(schema, name string) []*pgfunc.Function
-}
-
 // Input is a statement and all that its meaning depends on.
 type Input struct {
 	Statement *pg.SelectStmt
 	// Text is what the statement's locations count in.
 	Text      string
-	Namespace Namespace
+	Namespace tree.Namespace
 	Env       *pgfunc.Env
 	// Evaluate computes an expression that has no traits.
 	Evaluate func(*tree.Expr) (any, error)
@@ -41,6 +35,10 @@ type Input struct {
 	Targets []schema.Field
 	// Binary has no entry, one for all result columns, or one for each.
 	Binary []bool
+	// Deletes says that the first table of FROM is the target of a DELETE.
+	Deletes bool
+	// Defines says that the guards are being tried out, so that their own errors are wanted.
+	Defines bool
 }
 
 // Bound is a bound statement.
@@ -60,6 +58,13 @@ type binder struct {
 	unrepeatable int
 	// These count towards maxSources, maxCopies and maxTextBytes.
 	sources, copies, textBytes int
+
+	// depth counts the fragments that are being bound, and entry is the position at which the statement names the outermost.
+	depth, entry      int
+	fragmentArguments []*tree.Expr
+	// onUse has what follows from naming a guarded column. As in PostgreSQL, a denial comes after all other errors.
+	onUse  map[*tree.Attribute]func()
+	denial *pgerr.Error
 }
 
 type failure struct{ err error }
@@ -75,7 +80,7 @@ func Select(in Input) (out Bound, err error) {
 			panic(cause)
 		}
 	}()
-	b := &binder{Input: in, location: -1}
+	b := &binder{Input: in, location: -1, onUse: map[*tree.Attribute]func(){}}
 	b.ParameterTypes = append([]schema.Type(nil), in.ParameterTypes...)
 	out.Query = b.query(in.Statement, nil, in.Targets)
 	b.location = -1
@@ -88,7 +93,9 @@ func Select(in Input) (out Bound, err error) {
 			b.ParameterTypes[i] = pgfunc.Text
 		}
 	}
-	out.ParameterTypes = b.ParameterTypes
+	if out.ParameterTypes = b.ParameterTypes; b.denial != nil {
+		return Bound{}, b.denial
+	}
 	return out, nil
 }
 
@@ -100,10 +107,20 @@ func (b *binder) check(err error) {
 	if err == nil {
 		return
 	}
-	if b.location > 0 && int(b.location) < len(b.Text) {
-		err = pgerr.From(err).At(utf8.RuneCountInString(b.Text[:b.location]) + 1)
+	if position := b.position(); position > 0 || b.depth > 0 {
+		err = pgerr.From(err).At(position)
 	}
 	panic(failure{err})
+}
+
+// position returns the character of the statement at which the work is, or 0.
+func (b *binder) position() int {
+	if b.depth > 0 {
+		return b.entry
+	} else if b.location > 0 && int(b.location) < len(b.Text) {
+		return utf8.RuneCountInString(b.Text[:b.location]) + 1
+	}
+	return 0
 }
 
 func (b *binder) fail(code, format string, args ...any) { b.check(pgerr.New(code, format, args...)) }

@@ -18,6 +18,11 @@ func (b *binder) functionCall(s *scope, node *pg.FuncCall) *tree.Expr {
 	given := b.arguments(s, node)
 	b.at(node.Location)
 	plain := node.Over == nil && node.AggFilter == nil && !node.AggStar && !node.AggDistinct && len(node.AggOrder) == 0
+	if plain && namespace != "pg_catalog" {
+		if e := b.inlineCall(namespace, name, given); e != nil {
+			return e
+		}
+	}
 	if plain && (namespace == "" || namespace == "pg_catalog" || namespace == "pgsearch") {
 		if e := b.specialCall(name, given); e != nil {
 			return e

@@ -159,7 +159,9 @@ func (b *binder) literal(node *pg.A_Const) *tree.Expr {
 func (b *binder) parameter(ref *pg.ParamRef) *tree.Expr {
 	b.at(ref.Location)
 	place := int(ref.Number) - 1
-	if place < 0 || place >= maxParameters || b.Bound && place >= len(b.Parameters) {
+	if 0 <= place && place < len(b.fragmentArguments) {
+		return b.fragmentArguments[place]
+	} else if place < 0 || place >= maxParameters || b.depth > 0 || b.Bound && place >= len(b.Parameters) {
 		b.fail(pgerrcode.UndefinedParameter, "there is no parameter $%d", ref.Number)
 	}
 	for len(b.ParameterTypes) <= place {

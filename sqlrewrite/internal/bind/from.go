@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -121,9 +120,12 @@ func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.FromItem, *item) {
 	b.check(err)
 
 	var source tree.FromItem
-	if relation.View != "" {
-		source = b.view(relation)
-	} else {
+	switch {
+	case relation.View != "":
+		source = b.systemView(relation)
+	case relation.Stored != nil:
+		source = b.storedView(relation)
+	default:
 		source = b.table(relation)
 	}
 	it := itemOf(name.Relname, tree.ColumnsOf(source))
@@ -137,6 +139,9 @@ func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.FromItem, *item) {
 		if slices.ContainsFunc(shown, func(f schema.Field) bool { return f.Name == it.columns[i].name }) {
 			it.columns[i].name = ""
 		}
+	}
+	if relation.Guard != nil {
+		source = b.guarded(source, it, relation, b.Deletes && name == b.Statement.FromClause[0].GetRangeVar())
 	}
 	return source, b.aliased(it, name.Alias)
 }
@@ -163,37 +168,13 @@ func (b *binder) table(relation *tree.Relation) *tree.TableRef {
 	return table
 }
 
-// parsedViews maps the SQL of the system catalog's views, of which there are few, to parse trees.
-var parsedViews sync.Map
-
-func (b *binder) view(relation *tree.Relation) *tree.Derived {
-	parsed, ok := parsedViews.Load(relation.View)
-	if !ok {
-		result, err := pg.Parse(relation.View)
-		b.check(err)
-		parsed = result.Stmts[0].Stmt.GetSelectStmt()
-		parsedViews.Store(relation.View, parsed)
-	}
-	text := b.Text
-	b.Text = "" // no location in a view means anything to the client
-	q := b.convertOutputs(b.query(parsed.(*pg.SelectStmt), nil, nil), func(i int, e *tree.Expr) *tree.Expr {
-		return b.cast(e, relation.Fields[i].Type.SQL())
-	})
-	b.Text = text
-	view := b.derived(q)
-	for i, column := range view.Columns {
-		column.Name, column.TableOID, column.Number = relation.Fields[i].Name, relation.OID, i+1
-	}
-	return view
-}
-
 // sample keeps each row by chance, for SYSTEM as for BERNOULLI.
 func (b *binder) sample(s *scope, clause *pg.RangeTableSample) (tree.FromItem, *item) {
 	source, it := b.relation(s, clause.Relation.GetRangeVar())
 	b.at(clause.Location)
 	table, ok := source.(*tree.TableRef)
 	if !ok || !table.Relation.Scannable {
-		b.fail(pgerrcode.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables in the lake")
+		b.fail(pgerrcode.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables in the lake that the role sees whole")
 	}
 	if _, method := qualified(clause.Method); method != "system" && method != "bernoulli" {
 		b.fail(pgerrcode.UndefinedObject, "tablesample method %s does not exist", method)

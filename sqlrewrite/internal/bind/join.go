@@ -44,6 +44,7 @@ func (b *binder) join(s *scope, node *pg.JoinExpr, outer []*item) (tree.FromItem
 	var merged []named
 	for _, name := range using {
 		l, r := b.takeColumn(&left, name, "left"), b.takeColumn(&right, name, "right")
+		b.use(l, r)
 		join.On = append(join.On, b.compare(tree.Equal, l.expr, r.expr))
 		merged = append(merged, named{name: l.name, expr: b.merge(join.Kind, l.expr, r.expr)})
 	}

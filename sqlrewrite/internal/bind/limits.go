@@ -20,6 +20,9 @@ const (
 	maxGroupingSets = 4096
 	// maxSpelledOut is the longest constant array whose comparisons are written out one by one.
 	maxSpelledOut = 1000
+	// maxFragmentDepth bounds views, rules and functions that use one another.
+	maxFragmentDepth   = 32
+	maxParsedFragments = 512
 	// maxHinted is the most columns that a hint lists.
 	maxHinted = 30
 	// maxStringLength is PostgreSQL's largest n in varchar(n).

@@ -187,6 +187,9 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) named {
 		b.check(missingColumn(qualifier, name).WithHint("%s", b.columnsHint(s, qualifier)))
 		return named{}
 	}
+	if !b.Deletes || ref.Location >= 0 { // a DELETE itself asks for the positions of its rows
+		b.use(*found)
+	}
 	located := *found.expr
 	located.Location = ref.Location
 	return named{name: found.name, expr: &located}
@@ -224,7 +227,7 @@ func (b *binder) nestedColumn(s *scope, path []tree.Identifier) *tree.Expr {
 	if column == nil || column.expr.Lake == nil || column.expr.Lake.Kind != schema.Struct {
 		return nil
 	}
-	e := column.expr
+	e := b.use(*column)[0].expr
 	for _, field := range fields {
 		e = b.field(e, field.Name)
 	}
@@ -239,7 +242,7 @@ func (b *binder) wholeRow(it *item) *tree.Expr {
 	if it.scalar {
 		return it.columns[0].expr
 	}
-	row := b.row(it.visible())
+	row := b.row(b.use(it.visible()...))
 	if !it.optional || it.place == nil {
 		return row
 	}
@@ -256,12 +259,12 @@ func (b *binder) wholeRow(it *item) *tree.Expr {
 func (b *binder) star(s *scope, ref *pg.ColumnRef) []named {
 	b.at(ref.Location)
 	if last := len(ref.Fields) - 1; last > 0 {
-		return b.needItem(s, b.identifiers(ref.Location, names(ref.Fields[:last]))).visible()
+		return b.use(b.needItem(s, b.identifiers(ref.Location, names(ref.Fields[:last]))).visible()...)
 	}
 	if len(s.items) == 0 {
 		b.fail(pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
 	}
-	return unqualified(s.items)
+	return b.use(unqualified(s.items)...)
 }
 
 // unqualified lists the columns that * stands for.

@@ -76,8 +76,22 @@ func (p *printer) query(q *tree.Block) string {
 	}
 	p.groupBy(&sql, q)
 	p.orderAndLimit(&sql, q)
+	if q.Barrier {
+		p.barrier(&sql, q)
+	}
 	p.bytes += sql.Len()
 	return sql.String()
+}
+
+// barrier ends a query with a LIMIT, below which DuckDB moves no condition. None is needed if a scan drops all hidden rows.
+func (p *printer) barrier(sql *strings.Builder, q *tree.Block) {
+	_, isScan := q.From.(*tree.TableRef)
+	filters := len(q.Where) > 0 || !isScan
+	if filters && q.Offset == nil && (q.Limit == nil || q.WithTies) {
+		sql.WriteString(" LIMIT " + strconv.FormatInt(maxRowCount, 10))
+	}
+	computes := func(e *tree.Expr) bool { return e.Form != tree.Reference && e.Form != tree.Constant }
+	p.engine.Conceals = p.engine.Conceals || filters || slices.ContainsFunc(q.Outputs, computes) || slices.ContainsFunc(q.GroupBy, computes)
 }
 
 func joinOf[T any](items []T, spell func(T) string) string {

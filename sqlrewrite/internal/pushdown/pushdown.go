@@ -41,6 +41,18 @@ func Apply(q *tree.Block, evaluate func(*tree.Expr) (any, error)) {
 	p := pusher{evaluate: evaluate, done: make(map[*tree.Block]bool)}
 	p.query(q, nil)
 	p.findKeys()
+	flatten(q)
+}
+
+// flatten lets a query that only picks columns through views or guards be Direct.
+func flatten(q *tree.Block) {
+	table, restate := tableUnder(q.From)
+	if table == nil || !keepsRows(q) {
+		return
+	}
+	if outputs := tree.Map(q.Outputs, restate); !slices.ContainsFunc(outputs, func(e *tree.Expr) bool { return e.Form != tree.Reference }) {
+		q.From, q.Outputs = table, outputs
+	}
 }
 
 // query works from the outside in. Of the result only the wanted columns are needed; nil means all.

@@ -48,6 +48,9 @@ type Block struct {
 	// Limit and Offset are nil or bigint.
 	Limit, Offset *Expr
 	WithTies      bool
+
+	// Barrier says that nothing outside the query may be computed from the rows that it leaves out, since an error would show them.
+	Barrier bool
 }
 
 // SortKey is an item of ORDER BY.
@@ -207,6 +210,10 @@ type Relation struct {
 	Hidden int
 	// View, if set, is PostgreSQL SQL that stands in the relation's place.
 	View string
+	// Stored is set instead for a user's view.
+	Stored *StoredView
+	// Guard, if set, is this reference's own.
+	Guard *Guard
 	// Scannable says that Open applies a request's filter, order, limit and summary, as a lake table does.
 	// Otherwise it need heed only the columns.
 	Scannable bool

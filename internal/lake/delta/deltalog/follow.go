@@ -34,7 +34,7 @@ func (l *Log) mark(ctx context.Context, version int64, name string) (*Mark, erro
 
 // markCommit returns nil if the version has no commit.
 func (l *Log) markCommit(ctx context.Context, version int64) (*Mark, error) {
-	m, err := l.mark(ctx, version, commitName(version))
+	m, err := l.mark(ctx, version, CommitName(version))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -83,7 +83,7 @@ func (l *Log) StateAt(ctx context.Context, at time.Time) (*State, error) {
 		return nil, err
 	}
 	found.newest = 0
-	if len(found.checkpoints) > 0 && !slices.ContainsFunc(found.files, func(f store.Info) bool { return f.Name == commitName(0) }) {
+	if len(found.checkpoints) > 0 && !slices.ContainsFunc(found.files, func(f store.Info) bool { return f.Name == CommitName(0) }) {
 		found.newest = found.checkpoints[len(found.checkpoints)-1].version
 	}
 	for _, file := range found.files {

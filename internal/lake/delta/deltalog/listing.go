@@ -26,7 +26,8 @@ const versionDigits = 20
 var checkpointSuffix = regexp.MustCompile(
 	`^\.checkpoint\.(?:parquet|\d{10}\.(\d{10})\.parquet|[0-9a-fA-F-]{36}\.(?:json|parquet))$`)
 
-func commitName(version int64) string { return fmt.Sprintf("%020d.json", version) }
+// CommitName returns that of a version's file.
+func CommitName(version int64) string { return fmt.Sprintf("%020d.json", version) }
 
 // splitName parts the name of a log file into its version and the rest.
 func splitName(name string) (version int64, suffix string, ok bool) {
@@ -94,7 +95,7 @@ func listingOf(files []store.Info) listing {
 // namesFrom returns the files of a version and all later ones, with only their names, and says how
 // many names it went through.
 func (l *Log) namesFrom(ctx context.Context, version int64) (files []store.Info, count int, _ error) {
-	after := strings.TrimSuffix(commitName(version), ".json")
+	after := strings.TrimSuffix(CommitName(version), ".json")
 	names, err := l.store.NamesAfter(ctx, l.folder, after)
 	for _, name := range names {
 		if name >= after {

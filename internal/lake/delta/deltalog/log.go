@@ -34,7 +34,7 @@ func New(s store.FS, footers *parquet.Cache, root string) *Log {
 	return &Log{store: s, footers: footers, root: root, folder: store.Join(root, Folder)}
 }
 
-func (l *Log) commitLocation(version int64) string { return store.Join(l.folder, commitName(version)) }
+func (l *Log) commitLocation(version int64) string { return store.Join(l.folder, CommitName(version)) }
 
 // Exists reports whether the log has any version.
 func (l *Log) Exists(ctx context.Context) (bool, error) {
@@ -102,7 +102,7 @@ func (l *Log) replay(ctx context.Context, found listing) (*State, error) {
 }
 
 func (l *Log) replayFrom(ctx context.Context, start checkpoint, newest int64) (*State, error) {
-	state := newState(l.root)
+	state := NewState(l.root)
 	if err := l.readCheckpoint(ctx, start, state); err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (l *Log) ReadCommit(ctx context.Context, version int64) ([]Action, error) {
 	actions, err := l.readJSON(ctx, l.commitLocation(version))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Damaged("the Delta log has a gap: version %d is missing from %s", version, l.folder).
-			WithHint("Restore the file %s, or a checkpoint of a later version.", commitName(version))
+			WithHint("Restore the file %s, or a checkpoint of a later version.", CommitName(version))
 	}
 	return actions, err
 }

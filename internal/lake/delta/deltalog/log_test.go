@@ -131,7 +131,7 @@ func TestKindsOfCheckpoint(t *testing.T) {
 }
 
 func TestEmptyDeletionVectorIsNone(t *testing.T) {
-	state := newState("/t")
+	state := NewState("/t")
 	require.NoError(t, state.apply([]Action{{Add: &Add{Path: "a", DeletionVector: &DeletionVector{Offset: new(int32(0))}}}}))
 	require.Nil(t, state.Files()[0].DeletionVector)
 }

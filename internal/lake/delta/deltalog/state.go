@@ -2,6 +2,7 @@ package deltalog
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 )
@@ -33,7 +34,8 @@ type Entry struct {
 // logicalFile is what an Add and a Remove must share to cancel each other.
 type logicalFile struct{ location, vector string }
 
-func newState(root string) *State {
+// NewState returns that of a table in a folder before its first version.
+func NewState(root string) *State {
 	return &State{
 		Version: -1, root: root,
 		live: map[string]*Entry{}, tombstones: map[logicalFile]*Remove{},
@@ -66,6 +68,32 @@ func (s *State) apply(actions []Action) (err error) {
 		}
 	}
 	return nil
+}
+
+// Become takes all actions of a version in place of those that it has, but keeps each that is the same.
+func (s *State) Become(version int64, actions []Action) (changed bool, _ error) {
+	next := NewState(s.root)
+	if err := next.apply(actions); err != nil {
+		return false, err
+	} else if next.Protocol == nil || next.Metadata == nil {
+		return false, Damaged("the table lacks a protocol or metaData action")
+	}
+	changed, s.Version = s.Version != version, version
+	if !reflect.DeepEqual(s.Protocol, next.Protocol) || !reflect.DeepEqual(s.Metadata, next.Metadata) {
+		s.Protocol, s.Metadata, changed = next.Protocol, next.Metadata, true
+	}
+	for location, file := range s.live {
+		if now := next.live[location]; now == nil || !reflect.DeepEqual(now.Add, file.Add) {
+			file.dead, changed = true, true
+			delete(s.live, location)
+		}
+	}
+	for _, file := range next.Files() {
+		if s.live[file.Location] == nil {
+			s.live[file.Location], s.order, changed = file, append(s.order, file), true
+		}
+	}
+	return changed, nil
 }
 
 func (s *State) add(add *Add) error {

@@ -26,7 +26,7 @@ func (f listing) upTo(version int64) (listing, error) {
 	} else if version > f.newest {
 		return f, lake.NoSuchVersion(version).WithDetail("The newest is %d.", f.newest)
 	}
-	then := listing{newest: version, newestName: commitName(version), files: f.files}
+	then := listing{newest: version, newestName: CommitName(version), files: f.files}
 	then.checkpoints = slices.DeleteFunc(slices.Clone(f.checkpoints), func(c checkpoint) bool { return c.version > version })
 	start := checkpoint{version: -1}
 	if len(then.checkpoints) > 0 {

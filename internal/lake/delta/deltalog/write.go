@@ -102,7 +102,7 @@ func (l *Log) Clean(ctx context.Context, cutoff time.Time) error {
 		return nil
 	}
 	kept := found.checkpoints[i]
-	if err := l.readCheckpoint(ctx, kept, newState(l.root)); err != nil {
+	if err := l.readCheckpoint(ctx, kept, NewState(l.root)); err != nil {
 		return err // the files that would go are the only other record
 	}
 	var doomed []string

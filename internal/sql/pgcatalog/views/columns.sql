@@ -35,5 +35,6 @@ JOIN pg_catalog.pg_class c ON c.oid = a.attrelid
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-WHERE c.relkind <> 'i' AND pg_catalog.has_table_privilege(c.oid, 'SELECT, INSERT')
+WHERE c.relkind <> 'i' AND pg_catalog.has_any_column_privilege(c.oid, 'SELECT, INSERT')
+  AND (a.attacl IS NOT NULL AND pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT') OR pg_catalog.has_table_privilege(c.oid, 'SELECT, INSERT'))
 ORDER BY c.oid, a.attnum -- pickers that do not sort expect the table's order

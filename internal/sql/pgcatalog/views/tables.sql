@@ -6,4 +6,4 @@ SELECT current_database(), n.nspname, c.relname,
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_catalog.pg_am m ON m.oid = c.relam
-WHERE c.relkind <> 'i' AND pg_catalog.has_table_privilege(c.oid, 'SELECT, INSERT, DELETE')
+WHERE c.relkind <> 'i' AND (pg_catalog.has_table_privilege(c.oid, 'DELETE') OR pg_catalog.has_any_column_privilege(c.oid, 'SELECT, INSERT'))

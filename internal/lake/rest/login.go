@@ -1,7 +1,6 @@
-package iceberg
+package rest
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -12,7 +11,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/lake"
 )
 
-// statusLoginExpired is the REST protocol's own status for a token that is too old.
+// statusLoginExpired is Iceberg's own status for a token that is too old.
 const statusLoginExpired = 419
 
 // login supplies the token for a catalog's requests.
@@ -23,7 +22,7 @@ type login struct {
 	fetched lake.Lazy[oauth2.Token]
 }
 
-func newLogin(c RESTConfig) *login {
+func newLogin(c Config) *login {
 	if c.Token != "" || c.Credential == "" {
 		return &login{given: c.Token}
 	}
@@ -32,8 +31,8 @@ func newLogin(c RESTConfig) *login {
 		id, secret = "", id
 	}
 	return &login{grant: &clientcredentials.Config{
-		ClientID: id, ClientSecret: secret, Scopes: []string{cmp.Or(c.Scope, "catalog")},
-		TokenURL: cmp.Or(c.TokenURL, c.URL+"/v1/oauth/tokens"), AuthStyle: oauth2.AuthStyleInParams,
+		ClientID: id, ClientSecret: secret, Scopes: strings.Fields(c.Scope),
+		TokenURL: c.TokenURL, AuthStyle: c.AuthStyle,
 	}}
 }
 
@@ -44,7 +43,7 @@ func (l *login) token(ctx context.Context) (oauth2.Token, error) {
 	}
 	l.fetched.ClearIf(func(token oauth2.Token) bool { return !token.Valid() })
 	return l.fetched.Get(ctx, func() (oauth2.Token, error) {
-		token, err := l.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: catalogTimeout}))
+		token, err := l.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: timeout}))
 		if err != nil {
 			return oauth2.Token{}, err
 		}
@@ -61,7 +60,7 @@ func (l *login) authorized(ctx context.Context, send func(oauth2.Token) error) e
 			return err
 		}
 		err = send(token)
-		if statusOf(err) != http.StatusUnauthorized || l.grant == nil || isRetry {
+		if StatusOf(err) != http.StatusUnauthorized || l.grant == nil || isRetry {
 			return err
 		}
 		l.fetched.ClearIf(func(held oauth2.Token) bool { return held.AccessToken == token.AccessToken })
