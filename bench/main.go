@@ -2,7 +2,7 @@
 // of the same Parquet files. It checks that the rows are equal and prints Markdown.
 //
 //	go run ./bench                         the usual queries on 10 million rows
-//	go run ./bench -scenarios all          also 100 million rows, 10,000 small files, CLUSTER BY and ingestion
+//	go run ./bench -scenarios all          also row filters, 100 million rows, 10,000 small files, CLUSTER BY and ingestion
 //	go run ./bench -scenarios remote       on object storage; needs SeaweedFS, and DuckDB for Python
 //	go run ./bench -scenarios clickhouse   beside ClickHouse; needs Node.js, and the npm package chdb
 //	go run ./bench -scenarios ingest       JSON Lines over HTTP; with -victorialogs, beside that program
@@ -49,6 +49,7 @@ var scenarios = []scenario{
 	{"queries", 10_000_000, 250_000, onServer(bench.queries)},
 	{"connections", 10_000_000, 250_000, onServer(bench.connections)},
 	{"stream", 10_000_000, 250_000, onServer(bench.stream)},
+	{"rules", 10_000_000, 250_000, onServer(bench.rules)},
 	{"large", 100_000_000, 250_000, onServer(bench.needles)},
 	{"files", 10_000_000, 1_000, onServer(bench.needles)},
 	{"cluster", 10_000_000, 250_000, bench.cluster},
@@ -79,7 +80,7 @@ func run() error {
 	flag.StringVar(&b.python, "python", "python3", "for remote: a Python with the modules duckdb, s3fs and pytz")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "for remote: the time added to each request")
 	flag.IntVar(&b.duckDBThreads, "duckdb-threads", 64, "for remote: DuckDB's threads, each of which waits for one request at a time")
-	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, large, files, cluster, ingest, trickle, remote and clickhouse; all leaves out the last two")
+	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, rules, large, files, cluster, ingest, trickle, remote and clickhouse; all leaves out the last two")
 	flag.Parse()
 	chosen, err := choose(*names)
 	if err != nil {

@@ -253,6 +253,10 @@ func (c *Catalog) publishing(txn *Txn) func(ChangeSet) error {
 				return err
 			}
 		}
+		// A put would make a folder that is gone anew, as the start of another catalog.
+		if _, err := c.replica.files.Stat(ctx, store.Join(c.replica.location, setName(at.Number-1))); err != nil {
+			return fmt.Errorf("read the shared catalog: %w", err)
+		}
 		return c.replica.write(ctx, at.Number, sharedSet{FormatVersion, at.Catalog, shared})
 	}
 }

@@ -64,12 +64,10 @@ func (x *Invocation) ruleOver(objects ...catalog.ObjectName) string {
 func (x *Invocation) dropWithDependents(objects []catalog.ObjectName, cascade bool) error {
 	return x.Catalog.Update(func(txn *catalog.Txn) error {
 		all := x.withDependents(objects...)
-		if rule := x.ruleOver(objects...); rule != "" {
-			return errNeeded(objects[0].Name, rule).WithHint("A superuser must lift that rule first.")
-		} else if len(all) > len(objects) && !cascade {
-			return errNeeded(objects[0].Name, all[len(objects)].Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
-		}
-		for _, object := range all {
+		for i, object := range all {
+			if i == len(objects) && !cascade {
+				break
+			}
 			var err error
 			if f, exists := x.Catalog.Functions.Get(object.Schema, object.Name); exists && object.IsFunction {
 				x.Catalog.Functions.Delete(txn, f)
@@ -81,6 +79,11 @@ func (x *Invocation) dropWithDependents(objects []catalog.ObjectName, cascade bo
 			if err != nil {
 				return err
 			}
+		}
+		if rule := x.ruleOver(objects...); rule != "" {
+			return errNeeded(objects[0].Name, rule).WithHint("A superuser must lift that rule first.")
+		} else if len(all) > len(objects) && !cascade {
+			return errNeeded(objects[0].Name, all[len(objects)].Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 		}
 		return nil
 	})

@@ -161,16 +161,21 @@ func (t *table) newest(ctx context.Context) (lake.Table, *lake.Snapshot, error) 
 	if err != nil {
 		return nil, nil, err
 	}
+	var refusal error
 	if !o.isManaged.Load() {
-		if snapshot, err := o.plain.Snapshot(ctx); !errors.Is(err, delta.ErrCatalogManaged) {
+		snapshot, err := o.plain.Snapshot(ctx)
+		// The published part of a log may have a gap, where only the catalog has a commit.
+		if o.managed != nil && o.info.Type == "MANAGED" && pgerr.Code(err) == pgerrcode.DataCorrupted {
+			refusal = err
+		} else if !errors.Is(err, delta.ErrCatalogManaged) {
 			return o.plain, snapshot, err
 		}
-		o.isManaged.Store(true)
 	}
 	said, err := t.ratified(ctx, o.info)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, cmp.Or(refusal, err)
 	}
+	o.isManaged.Store(true)
 	o.tell(said)
 	snapshot, err := o.managed.Snapshot(ctx)
 	if err == nil && snapshot.Version < said.Newest {

@@ -31,6 +31,7 @@ func TestS3(t *testing.T) {
 		"lifecycle": s3Lake.lifecycle, "rivals": s3Lake.rivals, "faults": s3Lake.faults,
 		"needle": s3Lake.needle, "segments": s3Lake.sharedSegments, "iceberg": s3Lake.iceberg,
 		"refused": s3Lake.refusedCommits, "gap": s3Lake.gap, "traffic": s3Lake.traffic,
+		"catalog": s3Lake.sharedCatalog, "unity": s3Lake.unityKeys, "vended": s3Lake.icebergKeys,
 	} {
 		t.Run(name, func(t *testing.T) {
 			proxy.Reset(nil)

@@ -28,11 +28,13 @@ type Server struct {
 	failures int
 	// logins counts the tokens issued, of which the first revoked are refused with a status.
 	logins, revoked, refusal int
+	vend                     func() map[string]string
 }
 
 type published struct {
-	Location string          `json:"metadata-location"`
-	Metadata json.RawMessage `json:"metadata"`
+	Location string            `json:"metadata-location"`
+	Metadata json.RawMessage   `json:"metadata"`
+	Config   map[string]string `json:"config,omitempty"`
 }
 
 // StartCatalog starts an empty catalog.
@@ -61,8 +63,15 @@ func (c *Server) Publish(namespace, name string, table *Table) {
 	}
 	delete(c.tables[namespace], name)
 	if table != nil {
-		c.tables[namespace][name] = published{table.MetadataFile, table.Metadata()}
+		c.tables[namespace][name] = published{Location: table.MetadataFile, Metadata: table.Metadata()}
 	}
+}
+
+// Vend has each table come with the settings that a function returns, for the clients that ask for credentials.
+func (c *Server) Vend(settings func() map[string]string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.vend = settings
 }
 
 // Fail answers the next n requests with a 503.
@@ -159,6 +168,9 @@ func (c *Server) loadTable(header http.Header, r *http.Request) any {
 	header.Set("ETag", strconv.Quote(table.Location))
 	if r.Header.Get("If-None-Match") == header.Get("ETag") {
 		return http.StatusNotModified
+	}
+	if c.vend != nil && r.Header.Get("X-Iceberg-Access-Delegation") == "vended-credentials" {
+		table.Config = c.vend()
 	}
 	if r.FormValue("snapshots") == "refs" { // as if the table had no tag and no other branch
 		var metadata map[string]any
