@@ -1,6 +1,11 @@
 package command
 
-import pg "github.com/pganalyze/pg_query_go/v5"
+import (
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
 
 func createRole(statement *pg.CreateRoleStmt) (any, error) {
 	c := &DefineRole{Name: statement.Role, Create: true}
@@ -26,6 +31,8 @@ func (c *DefineRole) setOptions(options []*pg.Node) error {
 	for _, node := range options {
 		option := node.GetDefElem()
 		switch enabled := option.Arg.GetBoolean(); {
+		case option.Arg.GetParamRef() != nil: // which only this build of the parser lets through
+			return pgerr.New(pgerrcode.SyntaxError, "a role's options cannot be parameters")
 		case option.Defname == "password":
 			c.Password = new(constantText(option.Arg))
 		case option.Defname == "superuser":

@@ -118,11 +118,13 @@ func (b *Table) Commit(files ...ice.DataFile) {
 	if b.sequence > 1 {
 		snapshot["parent-snapshot-id"] = b.sequence - 1
 	}
-	b.Snapshots = append(b.Snapshots, snapshot)
+	if b.Snapshots = append(b.Snapshots, snapshot); b.Refs == nil {
+		b.Refs = map[string]any{}
+	}
 	metadata, err := json.Marshal(map[string]any{
 		"format-version": b.format, "table-uuid": b.id, "location": b.Recorded, "properties": b.Properties,
 		"schemas": b.schemas, "current-schema-id": len(b.schemas) - 1, "partition-specs": b.specs,
-		"snapshots": b.Snapshots, "refs": b.Refs, "current-snapshot-id": b.sequence,
+		"last-column-id": 1000, "last-sequence-number": b.sequence, "snapshots": b.Snapshots, "refs": b.Refs, "current-snapshot-id": b.sequence,
 	})
 	require.NoError(b.t, err)
 	b.MetadataFile = store.Join(b.Folder, "metadata", fmt.Sprintf("v%d.metadata.json", b.sequence))
