@@ -31,11 +31,12 @@ func (bench) rules(ctx context.Context, s *server) error {
 			return err
 		}
 		median, got, err := timeTerms(ctx, s.query, q.pgsearch, q.terms)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if i <= 1 {
+		case i <= 1:
 			plain, want = median, got
-		} else if !slices.EqualFunc(want, got, slices.Equal) {
+		case !slices.EqualFunc(want, got, slices.Equal):
 			return fmt.Errorf("%s: the rows are others", step.name)
 		}
 		if i > 0 {

@@ -86,9 +86,9 @@ func TestAFolderInUseIsRefused(t *testing.T) {
 
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	folder := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "FORMAT"), []byte("2\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "FORMAT"), []byte("3\n"), 0o600))
 	_, err := Open(folder)
-	require.ErrorContains(t, err, "has format 2")
+	require.ErrorContains(t, err, "has format 3")
 	entries, err := os.ReadDir(folder)
 	require.NoError(t, err)
 	require.Len(t, entries, 1)

@@ -31,13 +31,19 @@ type Identifier = tree.Identifier
 // Relation is a table or view.
 type Relation = tree.Relation
 
-// Views, functions and rules that users have stored, and what a Resolver must also be to have the functions.
+// What users have stored.
 type (
-	Fragment        = tree.Fragment
-	StoredView      = tree.StoredView
-	InlineFunction  = tree.InlineFunction
-	Guard           = tree.Guard
-	AnyOf           = tree.AnyOf
+	// Fragment is SQL with names and rights of its own.
+	Fragment = tree.Fragment
+	// StoredView is a user's view.
+	StoredView = tree.StoredView
+	// InlineFunction is a user's function.
+	InlineFunction = tree.InlineFunction
+	// Guard has the rules on a relation.
+	Guard = tree.Guard
+	// AnyOf is a clause of a Guard.
+	AnyOf = tree.AnyOf
+	// InlineNamespace is what a Resolver must also be to have the functions.
 	InlineNamespace = tree.InlineNamespace
 )
 

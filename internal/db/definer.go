@@ -13,7 +13,7 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
-// definer is the ddl.Planner of a statement.
+// definer is the ddl.Trial of a statement.
 type definer struct{ resolver }
 
 func (d definer) noting(sql *catalog.StoredSQL) resolver {

@@ -20,7 +20,7 @@ type Invocation struct {
 	names.Scope
 	Ctx     context.Context
 	Indexer *indexer.Indexer
-	Planner Planner
+	Planner Trial
 	Notify  func(severity string, message *pgerr.Error)
 	// Disconnect ends the connections of a role that has been dropped.
 	Disconnect func(role string)

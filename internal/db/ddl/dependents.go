@@ -18,7 +18,7 @@ func (x *Invocation) withDependents(objects ...catalog.ObjectName) []catalog.Obj
 			all = append(all, user)
 		}
 	}
-	for i := 0; i < len(all); i++ {
+	for i := 0; i != len(all); i++ { // which grows
 		for _, view := range views {
 			add(catalog.ObjectName{Schema: view.Schema, Name: view.Name}, view.Query, all[i])
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
 
-// Planner tries out SQL that is to be stored, and fills in what it uses.
-type Planner interface {
+// Trial tries out SQL that is to be stored, and fills in what it uses.
+type Trial interface {
 	PlanQuery(*catalog.StoredSQL) ([]schema.Column, error)
 	PlanFunction(*catalog.SQLFunction) error
 	PlanCondition(table warehouse.Name, fields []schema.Field, condition *catalog.StoredSQL) error

@@ -114,6 +114,7 @@ func TestRecoverySparesWhatCameAfterTheCrash(t *testing.T) {
 		require.NoError(t, os.RemoveAll(f.create(logs).Location))
 		record, _ := f.catalog.Tables.Get(logs.Schema, logs.Table)
 		record.Pending = c.pending
+		require.NoError(t, f.unrecord(record))
 		require.NoError(t, f.replace(record))
 		f.writeDelta(c.folder)
 		f.restart()

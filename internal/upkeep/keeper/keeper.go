@@ -85,7 +85,9 @@ func (k *Keeper) Wake(table *warehouse.Table) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	if t := k.track(table); !t.woken {
-		t.woken = true
+		if t.woken = true; t.lastVisit.IsZero() { // more commits are likely to follow the first
+			t.lastVisit, t.due = time.Now(), time.Now().Add(k.config.Interval)
+		}
 		k.stir()
 	}
 }
