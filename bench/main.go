@@ -2,9 +2,10 @@
 // of the same Parquet files. It checks that the rows are equal and prints Markdown.
 //
 //	go run ./bench                         the usual queries on 10 million rows
-//	go run ./bench -scenarios all          also row filters, 100 million rows, 10,000 small files, CLUSTER BY and ingestion
+//	go run ./bench -scenarios all          also row filters, edits, 100 million rows, 10,000 small files, CLUSTER BY and ingestion
 //	go run ./bench -scenarios remote       on object storage; needs SeaweedFS, and DuckDB for Python
 //	go run ./bench -scenarios clickhouse   beside ClickHouse; needs Node.js, and the npm package chdb
+//	go run ./bench -scenarios postgres     edits, stems and ranks beside pg_trgm and full-text search; needs -postgres
 //	go run ./bench -scenarios ingest       JSON Lines over HTTP; with -victorialogs, beside that program
 //	go run ./bench -scenarios trickle      ten minutes of a few lines a second
 //	go run ./bench -scale 0.02             a quick look
@@ -29,9 +30,9 @@ import (
 
 // bench holds the settings of one run.
 type bench struct {
-	folder, binary, chart string
-	victoriaLogs          string
-	scale                 float64
+	folder, binary, chart  string
+	victoriaLogs, postgres string
+	scale                  float64
 	// The rest are for the scenario "remote".
 	python        string
 	latency       time.Duration
@@ -50,6 +51,7 @@ var scenarios = []scenario{
 	{"connections", 10_000_000, 250_000, onServer(bench.connections)},
 	{"stream", 10_000_000, 250_000, onServer(bench.stream)},
 	{"rules", 10_000_000, 250_000, onServer(bench.rules)},
+	{"fuzzy", 10_000_000, 250_000, onServer(bench.fuzzy)},
 	{"large", 100_000_000, 250_000, onServer(bench.needles)},
 	{"files", 10_000_000, 1_000, onServer(bench.needles)},
 	{"cluster", 10_000_000, 250_000, bench.cluster},
@@ -61,6 +63,7 @@ var scenarios = []scenario{
 var outsideScenarios = []scenario{
 	{"remote", 10_000_000, 10_000, bench.remote},
 	{"clickhouse", 10_000_000, 250_000, onServer(bench.clickHouse)},
+	{"postgres", 1_000_000, 250_000, onServer(bench.besidePostgres)},
 }
 
 func main() {
@@ -76,11 +79,12 @@ func run() error {
 	flag.StringVar(&b.binary, "pgsearch", "", "the program to time (default: built from this checkout)")
 	flag.StringVar(&b.chart, "chart", "", "the SVG file for the chart of the queries (default: chart.svg in the folder)")
 	flag.StringVar(&b.victoriaLogs, "victorialogs", "", "for ingest: the program victoria-logs, to time beside")
+	flag.StringVar(&b.postgres, "postgres", "", "for postgres: the URL of a database that has no table logs, and may have pg_trgm installed")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every table")
 	flag.StringVar(&b.python, "python", "python3", "for remote: a Python with the modules duckdb, s3fs and pytz")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "for remote: the time added to each request")
 	flag.IntVar(&b.duckDBThreads, "duckdb-threads", 64, "for remote: DuckDB's threads, each of which waits for one request at a time")
-	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, rules, large, files, cluster, ingest, trickle, remote and clickhouse; all leaves out the last two")
+	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, rules, fuzzy, large, files, cluster, ingest, trickle, remote, clickhouse and postgres; all leaves out the last three")
 	flag.Parse()
 	chosen, err := choose(*names)
 	if err != nil {

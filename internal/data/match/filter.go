@@ -6,7 +6,7 @@ import "math"
 // pass over a page rule out most rows. An empty filter rules out none.
 type filter []seeker
 
-// seeker is a finder or a keyTable.
+// seeker is a finder, a nearFinder or a keyTable.
 type seeker interface {
 	// index returns -1 if there is no hit, and else an offset that is not past the first.
 	index(text []byte) int
@@ -73,6 +73,17 @@ func (f filter) hits(text []byte) bool {
 		}
 	}
 	return false
+}
+
+// firstHit returns an offset that is not past the first hit, or -1 if there is none.
+func (f filter) firstHit(text []byte) int {
+	first := -1
+	for _, s := range f {
+		if at := s.index(text); at >= 0 && (first < 0 || at < first) {
+			first = at
+		}
+	}
+	return first
 }
 
 // admits reports whether the text may match.

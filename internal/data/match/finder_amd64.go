@@ -27,3 +27,14 @@ func (f *finder) index(text []byte) int {
 	}
 	return -1
 }
+
+//go:noescape
+func endsAVX2(f *finder, text *[nearBytes]byte, step int, ends *nearEnds)
+
+func (n *nearFinder) findEnds(text *[nearBytes]byte, ends *nearEnds) {
+	if cpu.X86.HasAVX2 {
+		endsAVX2(n.finder, text, n.step(), ends)
+	} else {
+		n.findEndsPortable(text, ends)
+	}
+}

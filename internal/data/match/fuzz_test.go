@@ -36,6 +36,10 @@ func FuzzPatterns(f *testing.F) {
 		}
 		check(Substring(pattern, fold))
 		check(Words(pattern, fold))
+		check(Search{AnyCase: fold, Edits: len(value)%MaxEdits + 1}.Compile(pattern))
+		for name := range languages {
+			check(Search{Mode: EveryWord, Stem: name}.Compile(pattern))
+		}
 		check(Like(pattern, `\`, fold))
 		check(LowerLike(pattern, "!"))
 		check(Regex(pattern, fold))

@@ -30,6 +30,26 @@ const (
 	maxFilterLiterals = 16
 )
 
+// Edits, stems and ranks.
+const (
+	// maxFuzzyRunes bounds the work for a code point of text to 16 words.
+	maxFuzzyRunes = 1024
+	// A piece shorter than minPieceBytes is in too many rows to be worth finding. A nearFinder then takes two bytes of
+	// the pattern for each edit, and nearSurplus more.
+	minPieceBytes, nearSurplus = 4, 5
+	// minIDBytes is the length from which a piece with a digit is rare by itself.
+	minIDBytes = 12
+	// maxStemmedBytes is PostgreSQL's bound on the words that it stems.
+	maxStemmedBytes = 1000
+	// maxStemSpellings bounds the beginnings that an index is asked about for one stem.
+	maxStemSpellings = 32
+	// maxTerms bounds the words of a rank, each of which takes an aggregate.
+	maxTerms = 256
+)
+
+// fuzzyStretches is, for each count of edits, into how many stretches aroundEdits cuts a text. That gives up to 56 options.
+var fuzzyStretches = [MaxEdits + 1]int{1: 24, 2: 10, 3: 7}
+
 // Sets of patterns.
 const (
 	// MaxSeparatePatterns is the most patterns for which a pass each costs less than the one pass of a PatternSet.

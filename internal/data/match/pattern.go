@@ -16,6 +16,8 @@ import (
 // Pattern is a parsed text predicate. It is immutable and safe for concurrent use.
 type Pattern struct {
 	test test
+	// locate is set for a Search. It returns the bytes that matched, in any order.
+	locate func(ctx context.Context, value []byte) []Span
 	// screened says that test is slow, so that even a single value goes through the filter first.
 	screened bool
 	filter   filter

@@ -3,11 +3,67 @@ package match
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
+
+// Mode says what a Search looks for.
+type Mode uint8
+
+// The modes.
+const (
+	AsSubstring Mode = iota
+	EveryWord
+	AnyWord
+)
+
+// MaxEdits is the most that a Search allows.
+const MaxEdits = 3
+
+// Search has the options of search and isearch.
+type Search struct {
+	Mode    Mode
+	AnyCase bool
+	// Edits is for a substring, and the language in Stem for words.
+	Edits int
+	Stem  string
+}
+
+// Check refuses options that do not go together.
+func (s Search) Check() error {
+	switch {
+	case s.Edits > 0 && s.Mode != AsSubstring:
+		return pgerr.New(pgerrcode.InvalidParameterValue, "with edits, mode must be 'substring'")
+	case s.Stem != "" && s.Mode == AsSubstring:
+		return pgerr.New(pgerrcode.InvalidParameterValue, "with stem, mode must be 'word' or 'any'").WithHint("Add mode => 'word'.")
+	}
+	_, err := findLanguage(s.Stem)
+	return err
+}
+
+// Compile takes options that have passed Check.
+func (s Search) Compile(text string) (*Pattern, error) {
+	switch err := checkPattern(text); {
+	case err != nil:
+		return nil, err
+	case s.Edits > 0:
+		return withinEdits(text, s.AnyCase, s.Edits)
+	case s.Mode == AsSubstring:
+		return Substring(text, s.AnyCase)
+	case !hasWord(text):
+		return nil, errNoWord(text)
+	}
+	verb := map[Mode]string{EveryWord: "has the words", AnyWord: "has one of the words"}[s.Mode]
+	if s.Stem == "" {
+		return literals(verb, splitWords(text), s.AnyCase, true, s.Mode == EveryWord), nil
+	}
+	p := byStems(languages[s.Stem], splitWords(text), s.Mode == EveryWord)
+	p.verb = verb + ", by " + s.Stem + " stems,"
+	return p, nil
+}
 
 // Substring matches values that contain the text. With fold, case is ignored: each code point is
 // lower-cased by itself, and ς equals σ.
@@ -18,15 +74,12 @@ func AllSubstrings(texts []string, fold bool) (*Pattern, error) {
 	if err := checkPattern(texts...); err != nil {
 		return nil, err
 	}
-	return allOf("contains", texts, fold, false), nil
+	return literals("contains", texts, fold, false, true), nil
 }
 
 // Words matches values that have every word of the text, in any order, between word boundaries.
 func Words(text string, fold bool) (*Pattern, error) {
-	if err := checkPhrases(text); err != nil {
-		return nil, err
-	}
-	return allOf("has the words", splitWords(text), fold, true), nil
+	return Search{Mode: EveryWord, AnyCase: fold}.Compile(text)
 }
 
 // AllPhrases matches values that contain every one of the texts between word boundaries.
@@ -34,7 +87,7 @@ func AllPhrases(texts []string, fold bool) (*Pattern, error) {
 	if err := checkPhrases(texts...); err != nil {
 		return nil, err
 	}
-	return allOf("has the phrases", texts, fold, true), nil
+	return literals("has the phrases", texts, fold, true, true), nil
 }
 
 func checkPhrases(texts ...string) error {
@@ -43,38 +96,59 @@ func checkPhrases(texts ...string) error {
 	}
 	for _, text := range texts {
 		if !hasWord(text) {
-			return pgerr.New(pgerrcode.InvalidParameterValue, "search pattern %q has no word", text).
-				WithHint("A word has a letter, digit or underscore. Search for other text as a substring.")
+			return errNoWord(text)
 		}
 	}
 	return nil
 }
 
-func allOf(verb string, texts []string, fold, whole bool) *Pattern {
+func errNoWord(text string) error {
+	return pgerr.New(pgerrcode.InvalidParameterValue, "search pattern %q has no word", text).
+		WithHint("A word has a letter, digit or underscore. Search for other text as a substring.")
+}
+
+func inCase(verb string, fold bool) string {
 	if fold {
-		verb += ", in any case,"
+		return strings.TrimSuffix(verb, ",") + ", in any case,"
 	}
+	return verb
+}
+
+func joinOf(needsAll bool) func([]Need) Need {
+	if needsAll {
+		return needAll
+	}
+	return needAny
+}
+
+func literals(verb string, texts []string, fold, whole, needsAll bool) *Pattern {
 	rule := ruleIf(fold, searchCase)
-	var literals []*literal
+	var all []*literal
 	var needs []Need
 	seen := make(map[string]bool)
 	for _, text := range texts {
 		if !seen[text] {
 			seen[text] = true
 			l := newLiteral(text, rule, whole)
-			literals, needs = append(literals, l), append(needs, needText(l.folded, whole, whole))
+			all, needs = append(all, l), append(needs, needText(l.folded, whole, whole))
 		}
 	}
-	need := needAll(needs)
+	need := joinOf(needsAll)(needs)
 	test := func(_ context.Context, value []byte) bool {
-		for _, l := range literals {
-			if l.find(value) < 0 {
-				return false
+		for _, l := range all {
+			if l.find(value) >= 0 != needsAll {
+				return !needsAll
 			}
 		}
-		return true
+		return needsAll
 	}
-	return &Pattern{test: test, filter: newFilter(need, rule), need: need.forIndex(), verb: verb, texts: slices.Clone(texts)}
+	locate := func(ctx context.Context, value []byte) (spans []Span) {
+		for i := 0; i < len(all) && ctx.Err() == nil; i++ {
+			spans = all[i].appendSpans(spans, value)
+		}
+		return spans
+	}
+	return &Pattern{test: test, locate: locate, filter: newFilter(need, rule), need: need.forIndex(), verb: inCase(verb, fold), texts: slices.Clone(texts)}
 }
 
 // Equal matches values that are one of the texts. It has no limit on size, as IN has none.

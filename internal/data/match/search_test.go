@@ -16,7 +16,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
-func must(p *Pattern, err error) *Pattern {
+func must[T any](p T, err error) T {
 	if err != nil {
 		panic(err)
 	}

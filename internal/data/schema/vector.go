@@ -157,6 +157,15 @@ func (v *Vector) AppendInt(value int64) {
 	v.Ints = append(v.Ints, value)
 }
 
+// AppendInts adds a non-NULL row to a List vector whose items use Ints.
+func (v *Vector) AppendInts(items []int64) {
+	v.addRow(false)
+	for _, item := range items {
+		v.Children[0].AppendInt(item)
+	}
+	v.Offsets = append(v.Offsets, int32(v.Children[0].Len))
+}
+
 // AppendVariant adds a non-NULL row to a Variant vector.
 func (v *Vector) AppendVariant(metadata, value []byte) {
 	v.addRow(false)

@@ -35,10 +35,14 @@ func (r *routine) isOperator() bool {
 
 // searchFunctions are part of the planner and not of pgfunc. Each shows in its simplest form.
 var searchFunctions = func() (all []*pgfunc.Function) {
-	for _, name := range []string{"search", "isearch", "search_substring", "search_word"} {
-		all = append(all, &pgfunc.Function{
-			Name: name, Args: []schema.Type{pgfunc.Any, pgfunc.Text}, ArgNames: []string{"target", "pattern"}, Returns: pgfunc.Bool,
-		})
+	for _, f := range []pgfunc.Function{
+		{Name: "search"}, {Name: "isearch"}, {Name: "search_substring"}, {Name: "search_word"},
+		{Name: "search_rank", Returns: pgfunc.Float8}, {Name: "search_highlight", Returns: schema.ListOf(pgfunc.Int4)},
+	} {
+		if f.Args, f.ArgNames = []schema.Type{pgfunc.Any, pgfunc.Text}, []string{"target", "pattern"}; f.Returns.Kind == schema.Void {
+			f.Returns = pgfunc.Bool
+		}
+		all = append(all, &f)
 	}
 	return all
 }()

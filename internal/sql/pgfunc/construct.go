@@ -39,6 +39,8 @@ var (
 	EpochQuotient = construct("EPOCH QUOTIENT", "epoch_us($1) / $2")
 	// Once is its argument, which is used in several places but must be computed once for a row.
 	Once = construct("ONCE", "$1")
+	// Ahead is its argument, a subquery of one value that is to run before the rest, which then need not wait in a join.
+	Ahead = construct("AHEAD", "$1")
 	// Opaque is its argument, a mask, through which no condition reaches the scan.
 	Opaque = construct("OPAQUE", "$1")
 

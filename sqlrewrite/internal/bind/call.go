@@ -24,7 +24,7 @@ func (b *binder) functionCall(s *scope, node *pg.FuncCall) *tree.Expr {
 		}
 	}
 	if plain && (namespace == "" || namespace == "pg_catalog" || namespace == "pgsearch") {
-		if e := b.specialCall(name, given); e != nil {
+		if e := b.specialCall(s, node, name, given); e != nil {
 			return e
 		}
 	}
@@ -78,12 +78,17 @@ func (b *binder) arguments(s *scope, node *pg.FuncCall) (given arguments) {
 }
 
 // specialCall binds the functions that need more than their arguments' values, or returns nil.
-func (b *binder) specialCall(name string, given arguments) *tree.Expr {
+func (b *binder) specialCall(s *scope, node *pg.FuncCall, name string, given arguments) *tree.Expr {
 	args := given.values
 	if f, ok := searchFunctions[name]; ok {
 		return b.search(name, f, given)
 	}
-	if name == "num_nulls" || name == "num_nonnulls" {
+	switch name {
+	case rankName:
+		return b.rank(s, node, given)
+	case highlightName:
+		return b.highlight(given)
+	case "num_nulls", "num_nonnulls":
 		sum := b.constant(pgfunc.Int4, int64(0))
 		for _, arg := range args {
 			sum = b.operator("+", sum, b.cast(notIf(name == "num_nonnulls", isNull(arg)), pgfunc.Int4))

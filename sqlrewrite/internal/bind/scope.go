@@ -24,6 +24,8 @@ type scope struct {
 	// allows has those of HasAggregate, HasWindow and HasSet that may occur there.
 	allows     tree.Traits
 	aggregated bool
+	// ranking is set where windows are allowed.
+	ranking *ranking
 }
 
 // item is something in FROM.

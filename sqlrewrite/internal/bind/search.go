@@ -3,7 +3,6 @@ package bind
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -14,78 +13,96 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-// searchFunction defines a function that takes targets, then patterns, and perhaps one named option.
+// searchFunction defines a function that takes targets, and then patterns.
 type searchFunction struct {
-	// manyTargets says that it takes one pattern. Otherwise it takes one target.
-	manyTargets bool
-	option      string
-	// choices are the option's values, the default first. Compile is told if the other was chosen.
-	choices []string
-	compile func(patterns []string, changed bool) (*match.Pattern, error)
+	anyCase bool
+	// ofMany is set for one that takes one target and the option case. The others take one pattern.
+	ofMany func(patterns []string, anyCase bool) (*match.Pattern, error)
 }
 
 var searchFunctions = map[string]searchFunction{
-	"search":           {true, "mode", []string{"substring", "word"}, byMode(false)},
-	"isearch":          {true, "mode", []string{"substring", "word"}, byMode(true)},
-	"search_substring": {false, "case", []string{"sensitive", "insensitive"}, match.AllSubstrings},
-	"search_word":      {false, "case", []string{"sensitive", "insensitive"}, match.AllPhrases},
+	"search": {}, "isearch": {anyCase: true}, "search_substring": {ofMany: match.AllSubstrings}, "search_word": {ofMany: match.AllPhrases},
 }
 
-func byMode(anyCase bool) func([]string, bool) (*match.Pattern, error) {
-	return func(patterns []string, words bool) (*match.Pattern, error) {
-		if words {
-			return match.Words(patterns[0], anyCase)
-		}
-		return match.Substring(patterns[0], anyCase)
+// compiler returns how a call makes a Pattern, and a text that tells that from other ways.
+func (b *binder) compiler(f searchFunction, options searchOptions) (func(patterns []string) (*match.Pattern, error), string) {
+	if f.ofMany != nil {
+		anyCase := b.chosen(options, "case", "sensitive", "insensitive") == 1
+		return func(patterns []string) (*match.Pattern, error) { return f.ofMany(patterns, anyCase) }, fmt.Sprint(anyCase)
 	}
+	s := b.searchBy(options, f.anyCase)
+	return func(patterns []string) (*match.Pattern, error) { return s.Compile(patterns[0]) }, fmt.Sprint(s)
 }
 
 func (b *binder) search(name string, f searchFunction, given arguments) *tree.Expr {
-	positional, split := given.values[:len(given.values)-len(given.names)], 1
-	if f.manyTargets {
-		split = len(positional) - 1
+	allowed, split := optionsOfSearch, len(given.values)-len(given.names)-1
+	if f.ofMany != nil {
+		allowed, split = []string{"case"}, 1
 	}
-	if len(positional) < 2 || len(given.names) > 1 || len(given.names) == 1 && given.names[0] != f.option {
+	positional, options := b.searchArguments(name, given, allowed...)
+	if len(positional) < 2 {
 		b.check(noFunction(name, given, false))
 	}
-	targets := make([]*tree.Expr, split)
-	for i, target := range positional[:split] {
-		targets[i] = b.searchTarget(name, target)
-	}
-	texts := b.searchTexts(name, given.values[split:])
-	patterns, changed := texts[:len(texts)-len(given.names)], false
+	targets := tree.Map(positional[:split], func(target *tree.Expr) *tree.Expr { return b.searchTarget(name, target) })
+	patterns := b.searchTexts(name, positional[split:])
 	varying := slices.IndexFunc(patterns, varies)
-	if slices.ContainsFunc(texts[varying+1:], varies) {
-		b.fail(pgerrcode.FeatureNotSupported, "only one pattern of %s, and not its %s, may differ from row to row", name, f.option)
+	if slices.ContainsFunc(patterns[varying+1:], varies) {
+		b.fail(pgerrcode.FeatureNotSupported, "only one pattern of %s may differ from row to row", name)
 	}
-	if slices.ContainsFunc(texts, func(e *tree.Expr) bool { return e.Has(tree.HasParameter) }) {
-		return tree.New(tree.Expr{Form: tree.Matches, Type: pgfunc.Bool, Args: append(targets, texts...)})
+	if options.isAwaited || slices.ContainsFunc(patterns, func(e *tree.Expr) bool { return e.Has(tree.HasParameter) }) {
+		return tree.New(tree.Expr{Form: tree.Matches, Type: pgfunc.Bool, Args: append(targets, patterns...)})
 	}
-	if len(given.names) == 1 {
-		text, _ := texts[len(patterns)].Value.(string)
-		place := slices.Index(f.choices, strings.ToLower(text))
-		if place < 0 {
-			b.fail(pgerrcode.InvalidParameterValue, "%s of %s must be '%s' or '%s'", f.option, name, f.choices[0], f.choices[1])
-		}
-		changed = place == 1
-	}
+	compileAll, way := b.compiler(f, options)
 	if slices.ContainsFunc(patterns, (*tree.Expr).IsNull) {
 		return tree.Null(pgfunc.Bool)
 	}
 	constants := tree.Map(patterns, func(e *tree.Expr) (text string) { text, _ = e.Value.(string); return text })
 	if varying >= 0 {
 		compile := func(text string) (*match.Pattern, error) {
-			return f.compile(slices.Replace(slices.Clone(constants), varying, varying+1, text), changed)
+			return compileAll(slices.Replace(slices.Clone(constants), varying, varying+1, text))
 		}
-		name = fmt.Sprintf("%s %t %q", name, changed, constants)
+		name = fmt.Sprintf("%s %s %q", name, way, constants)
 		return or(tree.Map(targets, func(target *tree.Expr) *tree.Expr { return b.varyingSearch(name, compile, target, patterns[varying]) })...)
 	}
-	pattern, err := f.compile(constants, changed)
+	pattern, err := compileAll(constants)
 	b.check(err)
 	for i, target := range targets {
 		targets[i] = matches(target, pattern, nil)
 	}
 	return or(targets...)
+}
+
+const highlightName = "search_highlight"
+
+func (b *binder) highlight(given arguments) *tree.Expr {
+	positional, options := b.searchArguments(highlightName, given, optionsOfSearch...)
+	if len(positional) != 2 {
+		b.check(noFunction(highlightName, given, false))
+	} else if target := positional[0].Type; target.Kind != schema.String {
+		b.check(pgerr.New(pgerrcode.DatatypeMismatch, "%s gives positions in text, not in %s", highlightName, pgfunc.TypeName(target)).WithHint("Cast it to text."))
+	}
+	args, returns := []*tree.Expr{b.coerce(positional[0], pgfunc.Text), b.searchTexts(highlightName, positional[1:])[0]}, schema.ListOf(pgfunc.Int4)
+	if options.isAwaited {
+		return tree.Null(returns)
+	}
+	s := b.searchBy(options, true)
+	compile := pgfunc.CachePatterns(s.Compile)
+	if text, isConstant := args[1].Value.(string); isConstant {
+		_, err := compile(text)
+		b.check(err)
+	}
+	return b.apply(&pgfunc.Function{Name: fmt.Sprint(highlightName, s), Call: func(env *pgfunc.Env, _ []schema.Type, args []any) (any, error) {
+		pattern, err := compile(args[1].(string))
+		if err != nil {
+			return nil, err
+		}
+		spans, err := pattern.Highlights(env.Context, []byte(args[0].(string)))
+		positions := make([]any, 0, 2*len(spans))
+		for _, span := range spans {
+			positions = append(positions, int64(span.Start+1), int64(span.End-span.Start))
+		}
+		return positions, err
+	}}, args, returns)
 }
 
 func varies(e *tree.Expr) bool { return e.Has(^tree.HasParameter) }

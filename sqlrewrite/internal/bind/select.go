@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
@@ -62,7 +63,7 @@ func (b *binder) subquery(node *pg.Node, parent *scope) *tree.Block {
 	return q
 }
 
-func (b *binder) selection(s *scope, stmt *pg.SelectStmt) *tree.Block {
+func (b *binder) from(s *scope, stmt *pg.SelectStmt) *tree.Block {
 	q := &tree.Block{}
 	for _, node := range stmt.FromClause {
 		source, items := b.fromItem(s, node, s.items)
@@ -72,16 +73,26 @@ func (b *binder) selection(s *scope, stmt *pg.SelectStmt) *tree.Block {
 		}
 		q.From = source
 	}
-	s.windows = tree.Map(stmt.WindowClause, (*pg.Node).GetWindowDef)
+	return q
+}
+
+func (b *binder) where(s *scope, stmt *pg.SelectStmt) []*tree.Expr {
+	if stmt.WhereClause == nil {
+		return nil
+	}
+	return tree.Conjuncts(b.condition(s.enter("WHERE", 0), stmt.WhereClause, "WHERE"))
+}
+
+func (b *binder) selection(s *scope, stmt *pg.SelectStmt) *tree.Block {
+	q := b.from(s, stmt)
+	s.windows, s.ranking = tree.Map(stmt.WindowClause, (*pg.Node).GetWindowDef), &ranking{stmt: stmt}
 	for _, column := range b.list(s.enter("SELECT", inSelectList), stmt.TargetList) {
 		q.Outputs, q.Names = append(q.Outputs, column.expr), append(q.Names, column.name)
 	}
 	if len(q.Outputs) > maxColumns {
 		b.fail(pgerrcode.TooManyColumns, "target lists can have at most %d entries", maxColumns)
 	}
-	if stmt.WhereClause != nil {
-		q.Where = tree.Conjuncts(b.condition(s.enter("WHERE", 0), stmt.WhereClause, "WHERE"))
-	}
+	q.Where = b.where(s, stmt)
 	var having []*tree.Expr
 	if stmt.HavingClause != nil {
 		having = tree.Conjuncts(b.condition(s.enter("HAVING", tree.HasAggregate), stmt.HavingClause, "HAVING"))
@@ -90,6 +101,9 @@ func (b *binder) selection(s *scope, stmt *pg.SelectStmt) *tree.Block {
 	b.orderBy(s.enter("ORDER BY", inSelectList), q, stmt.SortClause)
 	b.distinct(s.enter("DISTINCT ON", inSelectList), q, stmt.DistinctClause)
 	if s.aggregated || stmt.HavingClause != nil || len(stmt.GroupClause) > 0 {
+		if s.ranking.usesWindows {
+			b.check(pgerr.New(pgerrcode.FeatureNotSupported, "%s of these rows cannot be grouped", rankName).WithHint("Rank them in a subquery."))
+		}
 		b.splitGrouping(s, q, having)
 	}
 	b.computeSharedFilters(q)

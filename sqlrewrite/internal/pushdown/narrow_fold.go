@@ -65,7 +65,7 @@ func (n *narrower) foldAnew(e *tree.Expr, why purpose) *tree.Expr {
 	case !e.Is(pgfunc.And) && !e.Is(pgfunc.Or) && !e.Is(pgfunc.IsTrue):
 		why.filters = nil
 	}
-	if test, _, ok := arrayTest(e); ok && test.Compile != nil {
+	if test, _, ok := arrayTest(e); ok && test.Compile != nil || e.Is(pgfunc.Ahead) {
 		why.scalars = true
 	}
 	folded := e.Replace(func(part *tree.Expr) *tree.Expr {
