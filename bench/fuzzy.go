@@ -26,7 +26,7 @@ func mistypedIDs(t table, count int) []string {
 }
 
 var (
-	mistypedRare = []string{"conection refused", "no space left on devcie", "zustellung fehlgeschlagem"}
+	mistypedRare = []string{"connction refused", "no space left on devcie", "zustellung fehlgeschlagem"}
 	inflected    = []string{"refusing connections", "gateways timeouts", "expiring certificates"}
 	rankedWords  = []string{"gateway upstream", "refused broker", "certificate expired"}
 )

@@ -113,7 +113,7 @@ func TestHighlights(t *testing.T) {
 	}{
 		{Search{}, "é", "caf[é] [É]t[é]"},
 		{Search{}, "", "nothing"},
-		{Search{Edits: 1}, "conection", "é [Connection] lost, re[connection]s"},
+		{Search{Edits: 1}, "connction", "é [Connection] lost, re[connection]s"},
 		{Search{Edits: 1}, "xonnection", "a [connection]"},
 		{Search{Edits: 2}, "refusedd", "[refused] by"},
 		{Search{Mode: EveryWord}, "disk full", "[full] [DISK], fully [disk]"},
