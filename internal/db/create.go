@@ -31,6 +31,9 @@ func (x *execution) planCreateTable(c *command.CreateTable) (action, error) {
 		}
 		change := x.change()
 		table, err := change.CreateTable(c, fields)
+		if err == nil {
+			x.noteTable(table.Name)
+		}
 		if err != nil || c.As == nil {
 			return tag, change.SkipIf(c.IfNotExists, pgerrcode.DuplicateTable, err)
 		}

@@ -154,7 +154,9 @@ func (x *execution) newRowsCheck(ctx context.Context, table *warehouse.Table, fi
 // withoutValues keeps a mask, a policy or a view that fails on a value from quoting it.
 func withoutValues(err error) error {
 	code := pgerr.Code(err)
-	if !pgerrcode.IsDataException(code) {
+	// A cast to regclass, for one, fails as if the value were a name in the statement.
+	isOfName := pgerrcode.IsSyntaxErrororAccessRuleViolation(code) && code != pgerrcode.InsufficientPrivilege || code == pgerrcode.InvalidSchemaName
+	if !pgerrcode.IsDataException(code) && !isOfName && code != pgerrcode.FeatureNotSupported {
 		return err
 	}
 	kind := "a value is invalid or out of range"
@@ -165,8 +167,11 @@ func withoutValues(err error) error {
 }
 
 // isConcealed reports whether what a scan read and skipped would tell of rows or values that the role may not see.
+// That holds for all scans of a statement if it does for one, since they are narrowed by each other's values.
 func (r *tableRead) isConcealed() bool {
-	return r.isIndirect || r.relation.Guard != nil && r.relation.Guard.Hides
+	return slices.ContainsFunc(r.execution.reads, func(other *tableRead) bool {
+		return other.isIndirect || other.relation.Guard != nil && other.relation.Guard.Hides
+	})
 }
 
 // maskedIndexes says which indexes are of no use to the role.

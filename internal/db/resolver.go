@@ -152,13 +152,19 @@ func (r resolver) viewRelation(view *catalog.View) (*sqlrewrite.Relation, error)
 		Schema: view.Schema, Name: view.Name, OID: pgcatalog.TableOID(r.db.Catalog, view.Schema, view.Name), Fields: names.ViewFields(view),
 		Stored: &sqlrewrite.StoredView{
 			Query:    r.fragment(fmt.Sprintf("view %q", view.Name), view.Query, reader, r.caller),
-			Conceals: reader.Role != r.conn.settings.Actor().Role && !r.conn.settings.Actor().IsSuperuser(),
+			Conceals: r.isAnother(reader),
 		},
 	}
 	for _, column := range view.Columns {
 		relation.Stored.Sources = append(relation.Stored.Sources, column.Source)
 	}
 	return relation, r.guard(relation)
+}
+
+// isAnother reports whether an actor may see more than the statement's role.
+func (r resolver) isAnother(actor auth.Actor) bool {
+	own := r.conn.settings.Actor()
+	return actor.Role != own.Role && !own.IsSuperuser()
 }
 
 // Inline implements sqlrewrite.InlineNamespace.
@@ -176,6 +182,7 @@ func (r resolver) Inline(in, name string) (*sqlrewrite.InlineFunction, error) {
 	actor := r.caller
 	if f.AsDefiner {
 		actor = auth.As(r.db.Catalog, f.Owner)
+		r.conceals = r.conceals || r.isAnother(actor)
 	}
 	return inlined(f, r.fragment("function "+f.Name, f.Body, actor, actor)), nil
 }

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"math"
 	"unicode"
 
@@ -31,7 +32,7 @@ func NewTerms(text, languageName string) (*Terms, error) {
 	if l != nil {
 		t.stemmer, t.isPart = &stemmer{language: l}, IsWordRune
 	}
-	eachWord(nil, []byte(text), lowerCase, t.isPart, func(dst []byte, start, _ int) []byte {
+	eachWord(nil, []byte(text), t.isPart, func(dst []byte, start, _ int) []byte {
 		word := string(dst[start:])
 		if l != nil {
 			word = l.stem(word)
@@ -54,12 +55,12 @@ func NewTerms(text, languageName string) (*Terms, error) {
 func (t *Terms) Len() int { return len(t.places) }
 
 // Count adds the number of a value's words to counts[0], and the occurrences of each term to the next.
-func (t *Terms) Count(counts []int64, value []byte) {
+func (t *Terms) Count(ctx context.Context, counts []int64, value []byte) {
 	text := textPool.Get().(*[]byte)
 	defer textPool.Put(text)
-	*text = eachWord((*text)[:0], value, lowerCase, t.isPart, func(dst []byte, start, _ int) []byte {
+	*text = eachWord((*text)[:0], value, t.isPart, func(dst []byte, start, _ int) []byte {
 		if counts[0]++; t.stemmer != nil {
-			dst = t.stemmer.replaceLast(dst, start)
+			dst = t.stemmer.replaceLast(ctx, dst, start)
 		}
 		if word := dst[start:]; t.lengths>>(len(word)%64)&1 != 0 {
 			if place := t.places[string(word)]; place > 0 {

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -59,11 +60,17 @@ var languages = map[string]*language{
 	"norwegian":  newLanguage(norwegian.Stem, "", ""),
 	"portuguese": newLanguage(portuguese.Stem, "c?|ente?|en?", ""),
 	"romanian":   newLanguage(romanian.Stem, "..?", ""),
-	"russian":    newLanguage(russian.Stem, "", ""),
+	"russian":    newLanguage(stemRussian, "", "е ё"),
 	"spanish":    newLanguage(spanish.Stem, "..?", "a á e é i í o ó u ú"),
 	"swedish":    newLanguage(swedish.Stem, "", ""),
 	"tamil":      newLanguage(tamil.Stem, ".*", ""),
 	"turkish":    newLanguage(turkish.Stem, ".", ""),
+}
+
+// stemRussian has the one rule that Snowball has added since the library's version.
+func stemRussian(env *snowball.Env) bool {
+	env.SetCurrent(strings.ReplaceAll(env.Current(), "ё", "е"))
+	return russian.Stem(env)
 }
 
 // findLanguage returns nil for the empty name.
@@ -129,9 +136,9 @@ func (s *stemmer) want(stem string) {
 }
 
 // replaceLast stems the word in lower case that ends a text, from an offset on.
-func (s *stemmer) replaceLast(text []byte, start int) []byte {
+func (s *stemmer) replaceLast(ctx context.Context, text []byte, start int) []byte {
 	word := text[start:]
-	if !slices.ContainsFunc(s.starts, func(prefix string) bool { return len(word) >= len(prefix) && string(word[:len(prefix)]) == prefix }) {
+	if !slices.ContainsFunc(s.starts, func(prefix string) bool { return len(word) >= len(prefix) && string(word[:len(prefix)]) == prefix }) || ctx.Err() != nil {
 		return text
 	}
 	return append(text[:start], s.stem(string(word))...)

@@ -2,6 +2,7 @@ package match
 
 import (
 	"context"
+	"regexp"
 	"sort"
 	"sync"
 	"unicode/utf8"
@@ -9,7 +10,7 @@ import (
 
 // eachWord appends a text in lower case, and has each run of some code points replaced. It tells replace where the run
 // starts in what has been appended, and where it ends in the text.
-func eachWord(dst, text []byte, rule caseRule, isPart func(rune) bool, replace func(dst []byte, start, end int) []byte) []byte {
+func eachWord(dst, text []byte, isPart func(rune) bool, replace func(dst []byte, start, end int) []byte) []byte {
 	start := -1
 	for at := 0; at < len(text); {
 		r, width, isInWord := rune(text[at]), 1, false
@@ -18,7 +19,7 @@ func eachWord(dst, text []byte, rule caseRule, isPart func(rune) bool, replace f
 				r += 'a' - 'A'
 			}
 		} else if r, width = utf8.DecodeRune(text[at:]); isPart(r) {
-			r, isInWord = rule.fold(r), true
+			r, isInWord = searchCase.fold(r), true
 		}
 		if isInWord && start < 0 {
 			start = len(dst)
@@ -35,6 +36,8 @@ func eachWord(dst, text []byte, rule caseRule, isPart func(rune) bool, replace f
 
 func isStemmed(r rune) bool { return IsWordRune(r) && !IsSolitary(r) }
 
+var possessive = regexp.MustCompile(`['’][sS]$`)
+
 var textPool = sync.Pool{New: func() any { return new([]byte) }}
 
 // byStems puts the stem in the place of each word, of the pattern and of a value, and then searches as without stems.
@@ -42,7 +45,10 @@ func byStems(l *language, words []string, needsAll bool) *Pattern {
 	s := &stemmer{language: l}
 	stemmed, needs, quickNeeds := make([]string, len(words)), make([]Need, len(words)), make([]Need, len(words))
 	for i, word := range words {
-		stemmed[i] = string(eachWord(nil, []byte(word), searchCase, isStemmed, func(dst []byte, start, _ int) []byte {
+		if l == languages["english"] { // its rules drop this, which the words of a value never have
+			word = possessive.ReplaceAllString(word, "")
+		}
+		stemmed[i] = string(eachWord(nil, []byte(word), isStemmed, func(dst []byte, start, _ int) []byte {
 			stem := l.stem(string(dst[start:]))
 			s.want(stem)
 			needs[i] = needAll([]Need{needs[i], needBeginning(l.beginnings(stem, maxStemSpellings))})
@@ -54,13 +60,13 @@ func byStems(l *language, words []string, needsAll bool) *Pattern {
 	test := func(ctx context.Context, value []byte) bool {
 		text := textPool.Get().(*[]byte)
 		defer textPool.Put(text)
-		*text = eachWord((*text)[:0], value, searchCase, isStemmed, func(dst []byte, start, _ int) []byte { return s.replaceLast(dst, start) })
+		*text = eachWord((*text)[:0], value, isStemmed, func(dst []byte, start, _ int) []byte { return s.replaceLast(ctx, dst, start) })
 		return plain.test(ctx, *text)
 	}
 	locate := func(ctx context.Context, value []byte) []Span {
 		ends := []Span{{}} // of each word: in the stemmed text, and in the value
-		text := eachWord(nil, value, searchCase, isStemmed, func(dst []byte, start, end int) []byte {
-			dst = s.replaceLast(dst, start)
+		text := eachWord(nil, value, isStemmed, func(dst []byte, start, end int) []byte {
+			dst = s.replaceLast(ctx, dst, start)
 			ends = append(ends, Span{len(dst), end})
 			return dst
 		})

@@ -29,7 +29,7 @@ func wordsOf(t *testing.T, name string) []string {
 			endings = append(endings, ending)
 		}
 	}
-	rng, letters, words := rand.New(rand.NewPCG(5, 5)), []rune(strings.Join(endings, "")), make([]string, *madeUpWords)
+	rng, letters, words := rand.New(rand.NewPCG(5, 5)), []rune(strings.Join(endings, "")+map[string]string{"russian": "ёёёёёёёё"}[name]), make([]string, *madeUpWords)
 	for i := range words {
 		words[i] = randomText(rng, letters, 8)
 		for range 1 + rng.IntN(3) {
@@ -66,6 +66,8 @@ func TestSearchByStems(t *testing.T) {
 		{"english", "10.0.0.1 users.list", "user.listing at 10.0.0.1", "user listing at 10.0.0.1"},
 		{"german", "grosse Haus", "GRÖẞERE Häuser", "Grosshaus"},
 		{"russian", "ошибки", "ОШИБКА диска", "ошиблись"},
+		{"russian", "елка", "ёлками", "белка"},
+		{"english", "server's", "the servers failed", "observers"},
 		{"irish", "bád", "an mbád", "bádóir"},
 	} {
 		requireMatches(t, must(Search{Mode: EveryWord, Stem: c.language}.Compile(c.pattern)), []string{c.found, c.missed}, []bool{true, false})

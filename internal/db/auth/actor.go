@@ -79,9 +79,11 @@ func (a Actor) CheckOn(action Permission, schema, table string) error {
 				WithHint("The role %s needs %s on it.", a.Role, privilege)
 		}
 	}
-	if action.whole && a.LimitOn(schema, table).HasRules() {
+	if !action.whole {
+		return nil
+	} else if limit := a.LimitOn(schema, table); limit.HasRules() || len(limit.Columns) > 0 {
 		return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for table %s", table).
-			WithDetail("A policy, a row filter or a mask applies to the role %s, and this concerns the whole table.", a.Role)
+			WithDetail("A policy, a row filter, a mask or a grant on columns applies to the role %s, and this concerns the whole table.", a.Role)
 	}
 	return nil
 }

@@ -79,14 +79,21 @@ func withoutPasswords(text string, tokens []grammar.Token) string {
 	return strings.TrimSpace(text[tokens[0].Start:tokens[len(tokens)-1].End()])
 }
 
-var passwordWord = regexp.MustCompile(`(?i)password`)
+// beforePasswords each match up to where one could start. The second allows for a keyword that is misspelled.
+var beforePasswords = []*regexp.Regexp{regexp.MustCompile(`(?i)password`), regexp.MustCompile(`(?is)(create|alter)\s+(role|user)\s.*?\s*['$]`)}
 
 // Censored cuts a text that was not understood where a password could start.
 func Censored(text string) string {
-	if found := passwordWord.FindStringIndex(text); found != nil {
-		return text[:found[1]] + " <hidden>"
+	end := len(text) + 1
+	for _, before := range beforePasswords {
+		if found := before.FindStringIndex(text); found != nil {
+			end = min(end, found[1])
+		}
 	}
-	return text
+	if end > len(text) {
+		return text
+	}
+	return text[:end] + " <hidden>"
 }
 
 func unsupported(format string, args ...any) *pgerr.Error {

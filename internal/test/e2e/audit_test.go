@@ -18,6 +18,7 @@ func TestTheAuditHasLoginsAndStatementsAndNoPassword(t *testing.T) {
 	admin := s.Connect()
 	admin.Run("CREATE TABLE logs AS SELECT 'x' AS message", "CREATE TABLE closed (n INT)", "CREATE ROLE ann PASSWORD 'hunter2'; GRANT SELECT ON logs TO ann")
 	admin.Fails(pgerrcode.SyntaxError, "ALTER ROLE ann PASSWORD 'hunter2' oops")
+	admin.Fails(pgerrcode.SyntaxError, "ALTER ROLE ann PASWORD 'hunter2'")
 	admin.Fails(pgerrcode.SyntaxError, "ALTR ROLE ann PASSWORD 'hunter2'")
 	admin.Fails(pgerrcode.SyntaxError, "ALTER ROLE ann PASSWORD 'hunter2")
 	_, err := admin.Exec(t.Context(), "ALTER ROLE ann PASSWORD $1", "hunter2")

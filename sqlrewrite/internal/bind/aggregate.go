@@ -118,6 +118,9 @@ func (b *binder) checkAggregateForm(node *pg.FuncCall, f *pgfunc.Function) {
 func (b *binder) checkAggregatePlace(s *scope, kind tree.Traits, args []*tree.Expr) {
 	b.checkAllowed(s, kind)
 	inside := tree.New(tree.Expr{Args: args})
+	if inside.Has(tree.HasWindow) {
+		b.checkRanksAlone(s)
+	}
 	switch {
 	case inside.Has(tree.HasSet):
 		b.fail(pgerrcode.FeatureNotSupported, "aggregate and window function calls cannot contain set-returning function calls")

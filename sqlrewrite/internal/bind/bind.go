@@ -56,6 +56,8 @@ type binder struct {
 	// unrepeatable counts what may give other rows when it is run again, or is too costly to:
 	// volatile calls, LIMIT, DISTINCT ON, windows and groupings.
 	unrepeatable int
+	// groupings counts those of them that are only costly.
+	groupings int
 	// These count towards maxSources, maxCopies and maxTextBytes.
 	sources, copies, textBytes int
 

@@ -19,6 +19,7 @@ func (b *binder) guarded(source tree.FromItem, it *item, relation *tree.Relation
 	if q.Where, q.Barrier = visible, true; isTarget {
 		q.Where = b.passing(guard.ToDelete, raw, relation)
 	}
+	isChanged := map[int]bool{}
 	for place := range relation.Fields {
 		own := q.Outputs[place]
 		if mask, isMasked := guard.Masks[place]; guard.Denied[place] {
@@ -26,14 +27,19 @@ func (b *binder) guarded(source tree.FromItem, it *item, relation *tree.Relation
 		} else if isMasked {
 			b.applying(mask, relation, func() { q.Outputs[place] = b.masked(own, b.expression(mask, raw, nil)) })
 			if q.Outputs[place] != own {
-				guard.Masked = append(guard.Masked, place)
+				isChanged[place] = true
 			}
 		}
 	}
-	if guard.Hides = len(visible)+len(q.Where)+len(guard.Masked)+len(guard.Denied) > 0; !guard.Hides {
+	if guard.Hides = len(visible)+len(q.Where)+len(isChanged)+len(guard.Denied) > 0; !guard.Hides {
 		return source
 	}
 	subquery := b.derived(q)
+	noteRead := func() {
+		if isTarget {
+			q.Where, visible = append(q.Where, visible...), nil
+		}
+	}
 	for i, column := range subquery.Columns[:len(it.columns)] {
 		it.columns[i].expr = column.Reference()
 		if i < len(relation.Fields) {
@@ -42,13 +48,14 @@ func (b *binder) guarded(source tree.FromItem, it *item, relation *tree.Relation
 		b.onUse[column] = func() {
 			if i >= len(relation.Fields) || guard.Denied[i] { // a row's position would count the hidden ones before it
 				b.denial = cmp.Or(b.denial, denied(relation, column))
-			} else if isTarget {
-				q.Where, visible = append(q.Where, visible...), nil
+			} else if noteRead(); isChanged[i] {
+				guard.Masked = append(guard.Masked, i)
 			}
 		}
 	}
 	if it.shard != nil {
 		it.shard = subquery.Columns[len(it.columns)].Reference()
+		b.onUse[it.shard.Column] = noteRead
 	}
 	return subquery
 }
@@ -86,6 +93,8 @@ func (b *binder) masked(column, mask *tree.Expr) *tree.Expr {
 	switch mask = b.cast(mask, column.Type); {
 	case mask.Equal(column) && tree.SameShape(mask.Lake, column.Lake):
 		return column
+	case mask.IsNull():
+		return &tree.Expr{Form: tree.Constant, Type: mask.Type, Lake: column.Lake}
 	case mask.Form == tree.Constant:
 		return mask
 	}

@@ -28,3 +28,6 @@ const (
 	// maxStringLength is PostgreSQL's largest n in varchar(n).
 	maxStringLength = 10 << 20
 )
+
+// maxMatchedConstant bounds the texts that are matched while binding, which cannot be cancelled.
+const maxMatchedConstant = 64 << 10

@@ -9,11 +9,12 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/data/match"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-const rankName = "search_rank"
+const rankName, inSubqueryHint = "search_rank", "Rank the rows in a subquery."
 
 // ranking is what a query's ranks share.
 type ranking struct {
@@ -47,10 +48,12 @@ func (b *binder) rank(s *scope, node *pg.FuncCall, given arguments) *tree.Expr {
 	if len(positional) != 2 {
 		b.check(noFunction(rankName, given, false))
 	}
-	b.checkAllowed(s, tree.HasWindow)
+	if s.allows&tree.HasWindow == 0 {
+		b.check(pgerr.New(pgerrcode.WindowingError, "%s is not allowed in %s", rankName, s.clause).WithHint(inSubqueryHint))
+	}
 	target, words := b.searchTarget(rankName, positional[0]), b.searchTexts(rankName, positional[1:])[0]
 	if varies(words) {
-		b.fail(pgerrcode.FeatureNotSupported, "the words of %s must be the same for every row", rankName)
+		b.fail(pgerrcode.FeatureNotSupported, "the words of %s must be a constant or a parameter", rankName)
 	} else if words.Has(tree.HasParameter) || options.isAwaited || words.IsNull() {
 		return tree.Null(pgfunc.Float8)
 	}
@@ -58,16 +61,16 @@ func (b *binder) rank(s *scope, node *pg.FuncCall, given arguments) *tree.Expr {
 	terms, err := match.NewTerms(words.Value.(string), language)
 	b.check(err)
 	name, r := fmt.Sprintf("%s %s %q", rankName, language, words.Value), s.ranking
-	counts := termCounts(name, terms, target)
+	counts := b.termCounts(name, terms, target)
 	if same := slices.IndexFunc(r.ranks, func(e *tree.Expr) bool { return e.Args[0].Equal(counts) }); same >= 0 {
 		return r.ranks[same]
 	}
-	again, before := &scope{parent: s.parent, ctes: s.ctes}, b.unrepeatable
+	again, before := &scope{parent: s.parent, ctes: s.ctes}, b.unrepeatable-b.groupings
 	rows := b.from(again, r.stmt)
 	rows.Where = b.where(again, r.stmt)
 	var totals *tree.Expr
-	if b.unrepeatable == before && !target.Has(^tree.HasColumn&^tree.HasParameter) {
-		totals = b.totalsOf(b.derived(rows), terms, termCounts(name, terms, b.known(b.expr(again.enter("SELECT", 0), node.Args[0]))))
+	if b.unrepeatable-b.groupings == before && !target.Has(^tree.HasColumn&^tree.HasParameter) {
+		totals = b.totalsOf(b.derived(rows), terms, b.termCounts(name, terms, b.known(b.expr(again.enter("SELECT", 0), node.Args[0]))))
 	} else {
 		b.checkAggregatePlace(s, tree.HasWindow, []*tree.Expr{target})
 		r.usesWindows, totals = true, b.arrayOf(b.totals(terms, counts, true))
@@ -76,15 +79,22 @@ func (b *binder) rank(s *scope, node *pg.FuncCall, given arguments) *tree.Expr {
 	return r.ranks[len(r.ranks)-1]
 }
 
+// checkRanksAlone fails if ranks go through a window, since they are about to be grouped or put into another.
+func (b *binder) checkRanksAlone(s *scope) {
+	if s.ranking != nil && s.ranking.usesWindows {
+		b.check(pgerr.New(pgerrcode.FeatureNotSupported, "%s of rows that can be read only once cannot be in an aggregate, a group or a window", rankName).WithHint(inSubqueryHint))
+	}
+}
+
 // termCounts gives what Terms.Count does, or NULL for a target that has no string.
-func termCounts(name string, terms *match.Terms, target *tree.Expr) *tree.Expr {
+func (b *binder) termCounts(name string, terms *match.Terms, target *tree.Expr) *tree.Expr {
 	return computed(&pgfunc.Function{Name: name, Batch: func(args *schema.Batch, out *schema.Vector) error {
 		counts := make([]int64, 1+terms.Len())
 		for row := range args.Len {
 			clear(counts)
 			isNull := true
 			if _, err := tree.VisitLeaves(target.Type, target.Lake, args.Columns[0], row, func(leaf []byte) bool {
-				terms.Count(counts, leaf)
+				terms.Count(b.Env.Context, counts, leaf)
 				isNull = false
 				return true
 			}); err != nil {
@@ -95,7 +105,7 @@ func termCounts(name string, terms *match.Terms, target *tree.Expr) *tree.Expr {
 				out.AppendInts(counts)
 			}
 		}
-		return nil
+		return b.Env.Context.Err()
 	}}, countsType, target)
 }
 

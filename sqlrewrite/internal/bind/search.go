@@ -147,7 +147,7 @@ func (b *binder) searchTexts(function string, args []*tree.Expr) []*tree.Expr {
 }
 
 func matches(target *tree.Expr, pattern *match.Pattern, text any) *tree.Expr {
-	if value, ok := target.Value.(string); ok && target.Form == tree.Constant && target.Type.Kind == schema.String {
+	if value, ok := target.Value.(string); ok && target.Form == tree.Constant && target.Type.Kind == schema.String && len(value) <= maxMatchedConstant {
 		return tree.Boolean(pattern.Match([]byte(value)))
 	}
 	return tree.New(tree.Expr{Form: tree.Matches, Type: pgfunc.Bool, Lake: target.Lake, Args: []*tree.Expr{target}, Pattern: pattern, Value: text})

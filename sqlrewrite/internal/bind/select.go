@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
-	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
@@ -42,8 +41,10 @@ func (b *binder) query(stmt *pg.SelectStmt, parent *scope, targets []schema.Fiel
 	if q.WithTies && (q.Distinct || q.DistinctOn != nil || q.OutputsHave(tree.HasWindow|tree.HasSet)) {
 		b.refuse("WITH TIES beside DISTINCT, a window function or a set-returning function")
 	}
-	if q.Limit != nil || q.Offset != nil || q.DistinctOn != nil || s.aggregated || q.OutputsHave(tree.HasWindow) {
+	if q.Limit != nil || q.Offset != nil || q.DistinctOn != nil || q.OutputsHave(tree.HasWindow) {
 		b.unrepeatable++
+	} else if s.aggregated {
+		b.unrepeatable, b.groupings = b.unrepeatable+1, b.groupings+1
 	}
 	for _, cte := range s.ctes {
 		if cte.shared.Query != nil {
@@ -101,9 +102,7 @@ func (b *binder) selection(s *scope, stmt *pg.SelectStmt) *tree.Block {
 	b.orderBy(s.enter("ORDER BY", inSelectList), q, stmt.SortClause)
 	b.distinct(s.enter("DISTINCT ON", inSelectList), q, stmt.DistinctClause)
 	if s.aggregated || stmt.HavingClause != nil || len(stmt.GroupClause) > 0 {
-		if s.ranking.usesWindows {
-			b.check(pgerr.New(pgerrcode.FeatureNotSupported, "%s of these rows cannot be grouped", rankName).WithHint("Rank them in a subquery."))
-		}
+		b.checkRanksAlone(s)
 		b.splitGrouping(s, q, having)
 	}
 	b.computeSharedFilters(q)

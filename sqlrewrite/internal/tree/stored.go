@@ -54,7 +54,7 @@ type Guard struct {
 	Masks  map[int]Fragment
 	Denied map[int]bool
 
-	// Binding sets these two. Hides says that the guard makes a difference to this role, and Masked lists the fields that it changes.
+	// Binding sets these two. Hides says that the guard makes a difference to this role, and Masked lists the named fields that it changes.
 	Hides  bool
 	Masked []int
 }
