@@ -130,7 +130,7 @@ func (f *fuzzy) firstEnd(ctx context.Context, value []byte) int {
 func (f *fuzzy) test(ctx context.Context, value []byte) bool { return f.firstEnd(ctx, value) >= 0 }
 
 // locate takes, of the matches around each first end, the closest; then the one most like a whole word; then the shortest.
-func (f *fuzzy) locate(ctx context.Context, value []byte) (spans []Span) {
+func (f *fuzzy) locate(ctx context.Context, value []byte) (spans []Extent) {
 	for from := 0; ctx.Err() == nil; from = spans[len(spans)-1].End {
 		first := -1
 		f.scan(ctx, value[from:], false, func(end, _ int) bool {
@@ -140,7 +140,7 @@ func (f *fuzzy) locate(ctx context.Context, value []byte) (spans []Span) {
 		if first < 0 {
 			break
 		}
-		best, bestCost := Span{}, []int{f.edits + 1}
+		best, bestCost := Extent{}, []int{f.edits + 1}
 		start := max(runesBack(value, first, f.length+f.edits), from)
 		for tries := 0; tries <= 4*f.edits && start < first; tries++ {
 			f.scan(ctx, value[start:min(start+utf8.UTFMax*(f.length+f.edits), len(value))], true, func(length, distance int) bool {
@@ -151,7 +151,7 @@ func (f *fuzzy) locate(ctx context.Context, value []byte) (spans []Span) {
 					}
 				}
 				if slices.Compare(cost, bestCost) < 0 {
-					best, bestCost = Span{start, start + length}, cost
+					best, bestCost = Extent{start, start + length}, cost
 				}
 				return true
 			})

@@ -6,16 +6,16 @@ import (
 	"unicode/utf8"
 )
 
-// Span is a part of a text, from Start up to End.
-type Span struct{ Start, End int }
+// Extent is a part of a text, from Start up to End.
+type Extent struct{ Start, End int }
 
 // Highlights returns the parts of a value that made it match a Search, in order and in code points. Those that overlap are joined.
-func (p *Pattern) Highlights(ctx context.Context, value []byte) (spans []Span, _ error) {
+func (p *Pattern) Highlights(ctx context.Context, value []byte) (spans []Extent, _ error) {
 	if !p.match(ctx, value) {
 		return nil, ctx.Err()
 	}
 	found := p.locate(ctx, value)
-	slices.SortFunc(found, func(a, b Span) int { return a.Start - b.Start })
+	slices.SortFunc(found, func(a, b Extent) int { return a.Start - b.Start })
 	at, count := 0, 0
 	countUpTo := func(offset int) int {
 		if offset > at {
@@ -25,20 +25,20 @@ func (p *Pattern) Highlights(ctx context.Context, value []byte) (spans []Span, _
 	}
 	for _, span := range found {
 		if span.Start >= at {
-			spans = append(spans, Span{Start: countUpTo(span.Start)})
+			spans = append(spans, Extent{Start: countUpTo(span.Start)})
 		}
 		spans[len(spans)-1].End = countUpTo(span.End)
 	}
 	return spans, ctx.Err()
 }
 
-func (l *literal) appendSpans(spans []Span, text []byte) []Span {
+func (l *literal) appendSpans(spans []Extent, text []byte) []Extent {
 	for from := 0; l.folded != ""; from = spans[len(spans)-1].End {
 		end := l.find(text[from:])
 		if end < 0 {
 			break
 		}
-		spans = append(spans, Span{runesBack(text, from+end, len(l.runes)), from + end})
+		spans = append(spans, Extent{runesBack(text, from+end, len(l.runes)), from + end})
 	}
 	return spans
 }

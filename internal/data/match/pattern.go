@@ -17,7 +17,7 @@ import (
 type Pattern struct {
 	test test
 	// locate is set for a Search. It returns the bytes that matched, in any order.
-	locate func(ctx context.Context, value []byte) []Span
+	locate func(ctx context.Context, value []byte) []Extent
 	// screened says that test is slow, so that even a single value goes through the filter first.
 	screened bool
 	filter   filter

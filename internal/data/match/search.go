@@ -10,12 +10,12 @@ import (
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
-// Mode says what a Search looks for.
-type Mode uint8
+// SearchMode says what a Search looks for.
+type SearchMode uint8
 
 // The modes.
 const (
-	AsSubstring Mode = iota
+	AsSubstring SearchMode = iota
 	EveryWord
 	AnyWord
 )
@@ -25,7 +25,7 @@ const MaxEdits = 3
 
 // Search has the options of search and isearch.
 type Search struct {
-	Mode    Mode
+	Mode    SearchMode
 	AnyCase bool
 	// Edits is for a substring, and the language in Stem for words.
 	Edits int
@@ -56,7 +56,7 @@ func (s Search) Compile(text string) (*Pattern, error) {
 	case !hasWord(text):
 		return nil, errNoWord(text)
 	}
-	verb := map[Mode]string{EveryWord: "has the words", AnyWord: "has one of the words"}[s.Mode]
+	verb := map[SearchMode]string{EveryWord: "has the words", AnyWord: "has one of the words"}[s.Mode]
 	if s.Stem == "" {
 		return literals(verb, splitWords(text), s.AnyCase, true, s.Mode == EveryWord), nil
 	}
@@ -142,7 +142,7 @@ func literals(verb string, texts []string, fold, whole, needsAll bool) *Pattern 
 		}
 		return needsAll
 	}
-	locate := func(ctx context.Context, value []byte) (spans []Span) {
+	locate := func(ctx context.Context, value []byte) (spans []Extent) {
 		for i := 0; i < len(all) && ctx.Err() == nil; i++ {
 			spans = all[i].appendSpans(spans, value)
 		}

@@ -63,11 +63,11 @@ func byStems(l *language, words []string, needsAll bool) *Pattern {
 		*text = eachWord((*text)[:0], value, isStemmed, func(dst []byte, start, _ int) []byte { return s.replaceLast(ctx, dst, start) })
 		return plain.test(ctx, *text)
 	}
-	locate := func(ctx context.Context, value []byte) []Span {
-		ends := []Span{{}} // of each word: in the stemmed text, and in the value
+	locate := func(ctx context.Context, value []byte) []Extent {
+		ends := []Extent{{}} // of each word: in the stemmed text, and in the value
 		text := eachWord(nil, value, isStemmed, func(dst []byte, start, end int) []byte {
 			dst = s.replaceLast(ctx, dst, start)
-			ends = append(ends, Span{len(dst), end})
+			ends = append(ends, Extent{len(dst), end})
 			return dst
 		})
 		inValue := func(at int) int {
@@ -76,7 +76,7 @@ func byStems(l *language, words []string, needsAll bool) *Pattern {
 		}
 		spans := plain.locate(ctx, text)
 		for i, span := range spans {
-			spans[i] = Span{inValue(span.Start), inValue(span.End)}
+			spans[i] = Extent{inValue(span.Start), inValue(span.End)}
 		}
 		return spans
 	}

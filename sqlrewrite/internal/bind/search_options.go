@@ -71,7 +71,7 @@ func (b *binder) searchBy(o searchOptions, anyCase bool) match.Search {
 	if isGiven && (!isNumber || edits < 0 || edits > match.MaxEdits) {
 		b.fail(pgerrcode.InvalidParameterValue, "edits of %s must be 0, 1, 2 or 3", o.function)
 	}
-	s := match.Search{Mode: match.Mode(b.chosen(o, "mode", "substring", "word", "any")), AnyCase: anyCase, Edits: int(edits), Stem: b.language(o)}
+	s := match.Search{Mode: match.SearchMode(b.chosen(o, "mode", "substring", "word", "any")), AnyCase: anyCase, Edits: int(edits), Stem: b.language(o)}
 	b.check(s.Check())
 	return s
 }
