@@ -36,13 +36,6 @@ const (
 	bestTen = lines + " isearch(message, 'TERM', mode => 'any') ORDER BY search_rank(message, 'TERM') DESC, event_time LIMIT 10"
 )
 
-func (s *server) timeWithIndex(ctx context.Context, useIndex bool, statement string, terms []string) (time.Duration, []answer, error) {
-	if _, err := s.conn.Exec(ctx, fmt.Sprintf("SET pgsearch.use_index = %t", useIndex)); err != nil {
-		return 0, nil, err
-	}
-	return timeTerms(ctx, s.query, statement, terms)
-}
-
 func (bench) fuzzy(ctx context.Context, s *server) error {
 	if _, err := s.createIndex(ctx); err != nil {
 		return err

@@ -35,11 +35,8 @@ func measure(ctx context.Context, s *server, peer duckDB, q query) (t timing, er
 		terms    []string
 		median   *time.Duration
 	}{{false, few, &t.scanned}, {true, q.terms, &t.indexed}} {
-		if _, err := s.conn.Exec(ctx, fmt.Sprintf("SET pgsearch.use_index = %t", way.useIndex)); err != nil {
-			return t, err
-		}
 		var got []answer
-		if *way.median, got, err = timeTerms(ctx, s.query, q.pgsearch, way.terms); err != nil {
+		if *way.median, got, err = s.timeWithIndex(ctx, way.useIndex, q.pgsearch, way.terms); err != nil {
 			return t, fmt.Errorf("%s: %w", q.name, err)
 		}
 		for i, term := range few {
@@ -50,6 +47,13 @@ func measure(ctx context.Context, s *server, peer duckDB, q query) (t timing, er
 		}
 	}
 	return t, nil
+}
+
+func (s *server) timeWithIndex(ctx context.Context, useIndex bool, statement string, terms []string) (time.Duration, []answer, error) {
+	if _, err := s.conn.Exec(ctx, fmt.Sprintf("SET pgsearch.use_index = %t", useIndex)); err != nil {
+		return 0, nil, err
+	}
+	return timeTerms(ctx, s.query, statement, terms)
 }
 
 // timeTerms runs a statement once to warm up, and then for each term.

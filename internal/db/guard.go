@@ -166,12 +166,10 @@ func withoutValues(err error) error {
 	return pgerr.New(code, "%s", kind).WithDetail("The value is not shown, since the statement computes with some that the role may not see.")
 }
 
-// isConcealed reports whether what a scan read and skipped would tell of rows or values that the role may not see.
+// concealsScans reports whether what a scan read and skipped would tell of rows or values that the role may not see.
 // That holds for all scans of a statement if it does for one, since they are narrowed by each other's values.
-func (r *tableRead) isConcealed() bool {
-	return slices.ContainsFunc(r.execution.reads, func(other *tableRead) bool {
-		return other.isIndirect || other.relation.Guard != nil && other.relation.Guard.Hides
-	})
+func (x *execution) concealsScans() bool {
+	return slices.ContainsFunc(x.reads, func(r *tableRead) bool { return r.isIndirect || r.relation.Guard != nil && r.relation.Guard.Hides })
 }
 
 // maskedIndexes says which indexes are of no use to the role.

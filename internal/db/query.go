@@ -116,6 +116,7 @@ func (x *execution) explain(ctx context.Context, plan *sqlrewrite.Plan, analyze 
 		x.started = false // nothing is scanned, so pgsearch.last_scan stays as it is
 		awaiting = plan.Awaiting()
 	}
+	isConcealed := x.concealsScans()
 	for i, planned := range plan.Scans {
 		lines = append(lines, "Scan on "+planned.Relation.Schema+"."+planned.Relation.Name)
 		read := x.readOf(planned.Relation)
@@ -124,11 +125,11 @@ func (x *execution) explain(ctx context.Context, plan *sqlrewrite.Plan, analyze 
 		} else if read.version != nil {
 			lines = append(lines, "  Version: "+*read.version)
 		}
-		details, err := read.explain(ctx, planned.Request, analyze)
+		details, err := read.explain(ctx, planned.Request, analyze, isConcealed)
 		if err != nil {
 			return nil, err
 		}
-		if awaiting[i] && !read.isConcealed() {
+		if awaiting[i] && !isConcealed {
 			details = append(details, "Not counted: what the values of a subquery or a join will skip; EXPLAIN ANALYZE shows it")
 		}
 		for _, detail := range details {

@@ -155,9 +155,9 @@ func addWork(total *scan.Stats, more scan.Stats) {
 	total.DataTraffic.Add(more.DataTraffic)
 }
 
-func (r *tableRead) explain(ctx context.Context, request scan.Request, analyzed bool) (lines []string, err error) {
+func (r *tableRead) explain(ctx context.Context, request scan.Request, analyzed, isConcealed bool) (lines []string, err error) {
 	stats, snapshot := r.stats(), r.snapshot
-	if r.isConcealed() {
+	if isConcealed {
 		snapshot = snapshot.WithFiles(nil)
 	}
 	if !analyzed {
@@ -165,7 +165,7 @@ func (r *tableRead) explain(ctx context.Context, request scan.Request, analyzed 
 			return nil, err
 		}
 	}
-	if stats = r.withReasons(stats); r.isConcealed() {
+	if stats = r.withReasons(stats); isConcealed {
 		return append(stats.IndexLines(), "Not shown: the filter and the counts, which would tell of rows or values that the role may not see"), nil
 	}
 	return append(request.Describe(r.snapshot.Fields), stats.Lines(analyzed)...), nil
@@ -186,18 +186,17 @@ func (r *tableRead) withReasons(stats scan.Stats) scan.Stats {
 
 // reportScans sums up each table's scans, and tells the client of an index that failed them.
 func (x *execution) reportScans() (tables []pgcatalog.ScanSummary) {
+	isConcealed := x.concealsScans()
 	for _, read := range x.reads {
 		stats := read.withReasons(read.stats())
-		if !read.isConcealed() {
+		if !isConcealed {
 			read.notifyOfIndex(stats)
 		}
-		i := slices.IndexFunc(tables, func(t pgcatalog.ScanSummary) bool { return t.Name == read.table.Name })
-		if i >= 0 {
+		if i := slices.IndexFunc(tables, func(t pgcatalog.ScanSummary) bool { return t.Name == read.table.Name }); i >= 0 {
 			addWork(&tables[i].Stats, stats)
 		} else {
-			i, tables = len(tables), append(tables, pgcatalog.ScanSummary{Name: read.table.Name, Stats: stats})
+			tables = append(tables, pgcatalog.ScanSummary{Name: read.table.Name, Stats: stats, IsConcealed: isConcealed})
 		}
-		tables[i].IsConcealed = tables[i].IsConcealed || read.isConcealed()
 	}
 	return tables
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // nearFinder looks in ASCII text for a short literal with some edits, where its pieces would be found in most rows.
-// It is the automaton of Wu and Manber (1992) turned on its side: a word has a bit for each of 63 places in the text.
+// It is the automaton of Wu and Manber (1992) turned on its side: a word has a bit for each of 64 places in the text.
 type nearFinder struct {
 	*finder
 	edits int

@@ -35,7 +35,7 @@ func withinEdits(text string, fold bool, edits int) (*Pattern, error) {
 	f := &fuzzy{length: len(runes), words: (len(runes) + 63) / 64, edits: edits, others: map[rune][]uint64{}}
 	f.ascii = make([]uint64, utf8.RuneSelf*f.words)
 	for i, folded := range runes {
-		for _, r := range append([]rune{folded}, variantsIf(fold, folded)...) {
+		for _, r := range append([]rune{folded}, rule.variants(folded)...) {
 			if r >= utf8.RuneSelf && f.others[r] == nil {
 				f.others[r] = make([]uint64, f.words)
 			}
@@ -47,13 +47,6 @@ func withinEdits(text string, fold bool, edits int) (*Pattern, error) {
 		test: f.test, locate: f.locate, filter: f.filter, need: fuzzyNeed(runes, edits).forIndex(),
 		verb: inCase(fmt.Sprintf("contains, with edits => %d,", edits), fold), texts: []string{text},
 	}, nil
-}
-
-func variantsIf(fold bool, folded rune) []rune {
-	if !fold {
-		return nil
-	}
-	return searchCase.variants(folded)
 }
 
 var noPlaces [maxFuzzyRunes / 64]uint64
@@ -110,16 +103,9 @@ func (f *fuzzy) scan(ctx context.Context, text []byte, anchored bool, visit func
 	}
 }
 
-// firstEnd returns where the first match ends, or -1.
-func (f *fuzzy) firstEnd(ctx context.Context, value []byte) int {
-	from, first := 0, -1
-	if len(f.filter) > 0 {
-		hit := f.filter.firstHit(value)
-		if hit < 0 {
-			return -1
-		}
-		from = runesBack(value, hit, f.length+f.edits)
-	}
+// firstEnd returns where the first match that starts at or after an offset ends, or -1.
+func (f *fuzzy) firstEnd(ctx context.Context, value []byte, from int) int {
+	first := -1
 	f.scan(ctx, value[from:], false, func(end, _ int) bool {
 		first = from + end
 		return false
@@ -127,16 +113,22 @@ func (f *fuzzy) firstEnd(ctx context.Context, value []byte) int {
 	return first
 }
 
-func (f *fuzzy) test(ctx context.Context, value []byte) bool { return f.firstEnd(ctx, value) >= 0 }
+func (f *fuzzy) test(ctx context.Context, value []byte) bool {
+	from := 0
+	if len(f.filter) > 0 {
+		hit := f.filter.firstHit(value)
+		if hit < 0 {
+			return false
+		}
+		from = runesBack(value, hit, f.length+f.edits)
+	}
+	return f.firstEnd(ctx, value, from) >= 0
+}
 
 // locate takes, of the matches around each first end, the closest; then the one most like a whole word; then the shortest.
 func (f *fuzzy) locate(ctx context.Context, value []byte) (spans []Extent) {
 	for from := 0; ctx.Err() == nil; from = spans[len(spans)-1].End {
-		first := -1
-		f.scan(ctx, value[from:], false, func(end, _ int) bool {
-			first = from + end
-			return false
-		})
+		first := f.firstEnd(ctx, value, from)
 		if first < 0 {
 			break
 		}

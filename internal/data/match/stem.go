@@ -131,8 +131,11 @@ type stemmer struct {
 	starts []string
 }
 
-func (s *stemmer) want(stem string) {
-	s.starts = append(s.starts, s.beginnings(stem, maxFilterLiterals/2)...)
+// want adds a stem, and returns the few beginnings by which its words are known.
+func (s *stemmer) want(stem string) []string {
+	starts := s.beginnings(stem, maxFilterLiterals/2)
+	s.starts = append(s.starts, starts...)
+	return starts
 }
 
 // replaceLast stems the word in lower case that ends a text, from an offset on.

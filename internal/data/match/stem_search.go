@@ -50,9 +50,8 @@ func byStems(l *language, words []string, needsAll bool) *Pattern {
 		}
 		stemmed[i] = string(eachWord(nil, []byte(word), isStemmed, func(dst []byte, start, _ int) []byte {
 			stem := l.stem(string(dst[start:]))
-			s.want(stem)
 			needs[i] = needAll([]Need{needs[i], needBeginning(l.beginnings(stem, maxStemSpellings))})
-			quickNeeds[i] = needAll([]Need{quickNeeds[i], needBeginning(l.beginnings(stem, maxFilterLiterals/2))})
+			quickNeeds[i] = needAll([]Need{quickNeeds[i], needBeginning(s.want(stem))})
 			return append(dst[:start], stem...)
 		}))
 	}
