@@ -165,6 +165,18 @@ func TestSendersHaveLoginsAndPrivileges(t *testing.T) {
 	require.Equal(t, []string{"first", "second"}, admin.Lines("SELECT message FROM logs ORDER BY 1"))
 }
 
+func TestAPolicyChecksWhatASenderSends(t *testing.T) {
+	s := servertest.Start(t, withSenders)
+	url, admin := s.WebURL()+"/ingest/logs", s.Connect()
+	post(t, http.StatusOK, url, "first")
+	admin.Run("ALTER ROLE pgsearch PASSWORD 'admin'", "CREATE ROLE shipper PASSWORD 'secret'", "GRANT INSERT ON logs TO shipper",
+		"ALTER TABLE logs ENABLE ROW LEVEL SECURITY", "CREATE POLICY own ON logs FOR INSERT WITH CHECK (message LIKE 'own%')")
+	url = strings.Replace(url, "://", "://shipper:secret@", 1)
+	post(t, http.StatusForbidden, url, "own, but beside a forged one\nforged")
+	post(t, http.StatusOK, url, "own")
+	require.Equal(t, []string{"first", "own"}, admin.Lines("SELECT message FROM logs ORDER BY 1"))
+}
+
 func TestALargeBodyIsRefusedOnEveryRoute(t *testing.T) {
 	s := servertest.Start(t, withSenders)
 	bomb := gzippedLog(t, strings.Repeat("\n", 64<<20+1))

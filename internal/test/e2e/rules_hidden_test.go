@@ -138,6 +138,19 @@ func TestARuleWhoseColumnHasGoneClosesItsTable(t *testing.T) {
 	}
 }
 
+func TestAPolicyChecksCopiedRows(t *testing.T) {
+	s := servertest.Start(t)
+	admin := s.Connect()
+	admin.Run("CREATE TABLE seen (team STRING, secret STRING); CREATE ROLE ann LOGIN; GRANT INSERT ON seen TO ann", hidings["computed policy"])
+	ann := servertest.Connect(t, s.URLAs("ann", "")).PgConn()
+	_, err := ann.CopyFrom(t.Context(), strings.NewReader("ann\tbeside a forged one\nbob\tforged\n"), "COPY seen FROM STDIN")
+	require.ErrorContains(t, err, "row-level security policy")
+	require.ErrorContains(t, err, pgerrcode.InsufficientPrivilege)
+	_, err = ann.CopyFrom(t.Context(), strings.NewReader("ann\town\n"), "COPY seen FROM STDIN")
+	require.NoError(t, err)
+	require.Equal(t, []string{"own"}, admin.Lines("SELECT secret FROM seen"))
+}
+
 func copyOut(t *testing.T, c *servertest.Conn, sql string) string {
 	var out strings.Builder
 	_, err := c.PgConn().CopyTo(t.Context(), &out, sql)
