@@ -5,8 +5,17 @@ import "slices"
 // StoredSQL is a query or an expression. What its names meant when it was stored is kept with it, so that no search
 // path and no later table or function changes it.
 type StoredSQL struct {
-	Text string       `json:"text"`
-	Uses []Dependency `json:"uses,omitempty"`
+	Text     string          `json:"text"`
+	Uses     []Dependency    `json:"uses,omitempty"`
+	Literals LiteralSettings `json:"literals,omitzero"`
+}
+
+// LiteralSettings are the settings that say what the dates, times and intervals in a StoredSQL mean. They are its
+// author's, so that a reader cannot move the bounds of a policy with a SET.
+type LiteralSettings struct {
+	TimeZone      string `json:"timeZone"`
+	DateStyle     string `json:"dateStyle"`
+	IntervalStyle string `json:"intervalStyle"`
 }
 
 // ObjectName names a table, a view or a function.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -57,7 +56,7 @@ func (r Request) describeTally(fields []schema.Field) string {
 	for _, column := range r.Columns {
 		item := fieldOf(fields, column).Name
 		if grid, has := r.Tally.Grids[column]; has {
-			length, _ := pgvalue.Format(schema.Of(schema.Interval), schema.IntervalValue{Microseconds: grid.Width}, time.UTC)
+			length, _ := pgvalue.Format(schema.Of(schema.Interval), schema.IntervalValue{Microseconds: grid.Width}, nil)
 			item += " in steps of " + length
 		} else if column == CountColumn {
 			item = "count(*)"
@@ -87,7 +86,7 @@ func describe(f Filter, fields []schema.Field) string {
 		return strings.Join(append([]string{fieldOf(fields, f.Column).Name}, f.Path...), ".") + " " + f.Pattern.Summary()
 	case Compare:
 		field := fieldOf(fields, f.Column)
-		value, err := pgvalue.Format(schema.Of(field.Type.Kind).SQL(), f.Value, time.UTC)
+		value, err := pgvalue.Format(schema.Of(field.Type.Kind).SQL(), f.Value, nil)
 		if err != nil {
 			value = fmt.Sprint(f.Value)
 		}

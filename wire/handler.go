@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
 
 // Handler admits connections. It is called from many goroutines.
@@ -61,6 +62,8 @@ type Result struct {
 	Columns []schema.Column
 	// Binary says for each column, or with one entry for all, whether it is sent in binary. Nil means text throughout.
 	Binary []bool
+	// Notation is that of the values that are sent as text.
+	Notation pgvalue.Notation
 }
 
 // Parameter is a bound value as the client sent it. Data is nil for NULL, and is only valid

@@ -30,7 +30,7 @@ func (c *conn) SendDescription(result Result) error {
 func (c *conn) SendRows(result Result, batch *schema.Batch, from, to int, zone *time.Location) error {
 	encoders := make([]pgvalue.Encoder, len(result.Columns))
 	for i, column := range result.Columns {
-		encoders[i] = pgvalue.NewEncoder(column.Type, isBinary(result.Binary, i), zone)
+		encoders[i] = pgvalue.NewEncoder(column.Type, isBinary(result.Binary, i), &pgvalue.Style{Zone: zone, Notation: result.Notation})
 	}
 	c.outMu.Lock()
 	defer c.outMu.Unlock()

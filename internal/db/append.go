@@ -63,7 +63,7 @@ func (x *execution) appender(ctx context.Context, target insertTarget) (func(*sc
 	}
 	sent, check := target.sent(), x.newRowsCheck(ctx, target.table, target.fields)
 	return func(batch *schema.Batch) error {
-		assigned, err := assign(batch, sent, x.env.Zone)
+		assigned, err := assign(batch, sent)
 		if err != nil {
 			return err
 		}

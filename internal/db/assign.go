@@ -3,7 +3,6 @@ package db
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
@@ -11,7 +10,7 @@ import (
 
 // assign gives a batch's columns the lake types of the first fields. The query has already cast
 // them to those types' SQL forms, so what is left is JSON to nested values, and narrower ranges.
-func assign(batch *schema.Batch, fields []schema.Field, zone *time.Location) (*schema.Batch, error) {
+func assign(batch *schema.Batch, fields []schema.Field) (*schema.Batch, error) {
 	assigned := &schema.Batch{Len: batch.Len, Columns: slices.Clone(batch.Columns)}
 	for i, from := range batch.Columns {
 		to := fields[i].Type
@@ -19,7 +18,7 @@ func assign(batch *schema.Batch, fields []schema.Field, zone *time.Location) (*s
 			continue
 		}
 		column := schema.NewVector(to)
-		encode := pgvalue.NewEncoder(from.Type.SQL(), false, zone)
+		encode := pgvalue.NewEncoder(from.Type.SQL(), false, nil)
 		var text []byte
 		for row := range batch.Len {
 			var value any
@@ -27,7 +26,7 @@ func assign(batch *schema.Batch, fields []schema.Field, zone *time.Location) (*s
 			if from.Type.Kind != schema.Void && !from.IsNull(row) {
 				text, err = encode(text[:0], from, row)
 				if err == nil {
-					value, err = pgvalue.ParseText(to, string(text), zone)
+					value, err = pgvalue.ParseText(to, string(text), nil)
 				}
 			}
 			if err != nil {

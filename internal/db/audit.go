@@ -220,7 +220,7 @@ func (x *execution) record(err error) {
 	room := maxAuditedBytes
 	for i, value := range x.parameters.values[:min(len(x.parameters.values), len(x.parameters.types))] {
 		if value != nil {
-			text, _ := pgvalue.Format(x.parameters.types[i], value, time.UTC) // one that has no text is left empty
+			text, _ := pgvalue.Format(x.parameters.types[i], value, nil) // one that has no text is left empty
 			value, room = audited(text, room), max(room-len(text), 0)
 		}
 		row.parameters = append(row.parameters, value)

@@ -134,7 +134,7 @@ func (x *execution) evaluateArguments(c *command.Execute, types []schema.Type) (
 		return nil, err
 	}
 	_, err = x.drainPlan(x.ctx, plan, func(batch *schema.Batch) error {
-		assigned, err := assign(batch, targets, x.env.Zone)
+		assigned, err := assign(batch, targets)
 		if err == nil && batch.Len > 0 {
 			values = assigned.Row(0)
 		}

@@ -155,7 +155,7 @@ func (d *DB) connect(login Login) (*Conn, error) {
 	if login.ProcessID == 0 {
 		login.ProcessID = d.NewProcessID()
 	}
-	chosen := &settings.Holder{Login: auth.As(d.Catalog, login.Role), CheckZone: d.Engine.CheckZone}
+	chosen := &settings.Holder{Login: auth.As(d.Catalog, login.Role)}
 	if err := chosen.Start(d.ReadOnly, d.MaxConnections, login.Settings); err != nil {
 		return nil, err
 	}

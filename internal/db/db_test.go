@@ -92,7 +92,7 @@ func (c *client) Rows(w Window) error {
 		for i, column := range w.Columns {
 			cells[i] = "NULL"
 			if values := w.Batch.Columns[i]; !values.IsNull(row) {
-				text, err := pgvalue.NewEncoder(column.Type, false, w.Zone)(nil, values, row)
+				text, err := pgvalue.NewEncoder(column.Type, false, &w.Style)(nil, values, row)
 				if err != nil {
 					return err
 				}

@@ -4,13 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
@@ -84,13 +87,13 @@ func (x *execution) computeDefault(ctx context.Context, field schema.Field, coun
 	if err != nil {
 		return nil, err
 	}
-	rows, err := x.db.Engine.Run(ctx, plan.Query, x.env.Zone)
+	rows, err := x.db.Engine.Run(ctx, plan.Query)
 	if err != nil {
 		return nil, err
 	}
 	values := schema.NewVector(field.Type)
 	_, err = drain(ctx, rows, func(batch *schema.Batch) error {
-		assigned, err := assign(batch, []schema.Field{field}, x.env.Zone)
+		assigned, err := assign(batch, []schema.Field{field})
 		if err != nil {
 			return err
 		}
@@ -114,6 +117,9 @@ func (x *execution) checkDefaults(fields ...schema.Field) error {
 		if field.Filler.Expression == "" {
 			continue
 		}
+		if err := x.checkNotation(field); err != nil {
+			return inDefault(field, err)
+		}
 		if _, err := x.planDefault(field, "VALUES (("+field.Filler.Expression+"\n))"); err != nil {
 			return inDefault(field, err)
 		}
@@ -121,12 +127,26 @@ func (x *execution) checkDefaults(fields ...schema.Field) error {
 	return nil
 }
 
+// checkNotation refuses a time whose meaning rests on the session's settings, which a table has no place for.
+func (x *execution) checkNotation(field schema.Field) error {
+	tokens, err := grammar.Scan(field.Filler.Expression)
+	for _, token := range tokens {
+		if text, quoted := strings.CutPrefix(token.Text, "'"); quoted && field.Type.Kind != schema.String && x.env.ReadsOtherwise(strings.TrimSuffix(text, "'")) {
+			return pgerr.New(pgerrcode.InvalidDatetimeFormat, "the meaning of %s depends on DateStyle or IntervalStyle", token.Text).
+				WithHint("Write it as in ISO 8601.")
+		}
+	}
+	return err
+}
+
 func (x *execution) planDefault(field schema.Field, sql string) (*sqlrewrite.Plan, error) {
 	query, err := sqlrewrite.ParseQuery(sql)
 	if err != nil {
 		return nil, err
 	}
-	return query.Plan(sqlrewrite.Context{Resolver: withoutTables{x.names()}, Env: &x.env, Targets: []schema.Field{field}, Bound: true})
+	env := x.env
+	env.Notation = pgvalue.Notation{}
+	return query.Plan(sqlrewrite.Context{Resolver: withoutTables{x.names()}, Env: &env, Targets: []schema.Field{field}, Bound: true})
 }
 
 // withoutTables keeps a default from copying what the inserting role may read to where its author may.

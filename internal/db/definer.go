@@ -18,7 +18,7 @@ type definer struct{ resolver }
 
 func (d definer) noting(sql *catalog.StoredSQL) resolver {
 	r := d.resolver
-	r.found = &sql.Uses
+	r.found, sql.Literals = &sql.Uses, d.conn.Settings().ForLiterals()
 	return r
 }
 
@@ -50,7 +50,7 @@ type calling struct {
 func (c calling) Inline(_, _ string) (*sqlrewrite.InlineFunction, error) { return c.function, nil }
 
 func (d definer) PlanFunction(f *catalog.SQLFunction) error {
-	body := sqlrewrite.Fragment{Title: "function " + f.Name, SQL: f.Body.Text, Names: d.noting(&f.Body)}
+	body := sqlrewrite.Fragment{Title: "function " + f.Name, SQL: f.Body.Text, Literals: &d.env.Style, Names: d.noting(&f.Body)}
 	nulls := strings.TrimPrefix(strings.Repeat(", NULL", len(f.Parameters)), ", ")
 	_, err := d.describe("SELECT f("+nulls+")", calling{d.resolver, inlined(*f, body)})
 	return err
@@ -65,7 +65,7 @@ func (d definer) tryGuard(table warehouse.Name, fields []schema.Field, guard *sq
 }
 
 func (d definer) PlanCondition(table warehouse.Name, fields []schema.Field, condition *catalog.StoredSQL) error {
-	return d.tryGuard(table, fields, &sqlrewrite.Guard{Rows: []sqlrewrite.AnyOf{{{Title: "policy expressions", SQL: condition.Text, Names: d.noting(condition)}}}})
+	return d.tryGuard(table, fields, &sqlrewrite.Guard{Rows: []sqlrewrite.AnyOf{{{Title: "policy expressions", SQL: condition.Text, Literals: &d.env.Style, Names: d.noting(condition)}}}})
 }
 
 func (d definer) PlanRule(table warehouse.Name, fields []schema.Field, rule auth.Rule) error {

@@ -70,7 +70,7 @@ func (d *delivery) appendTo(ctx context.Context, writer lake.Writer) (err error)
 					moved.Columns = append(moved.Columns, nulls(field.Type, batch.Len))
 				}
 			}
-			if batch, err = assign(moved, now.Fields, time.UTC); err != nil {
+			if batch, err = assign(moved, now.Fields); err != nil {
 				return err
 			}
 		}

@@ -3,9 +3,9 @@ package db
 import (
 	"context"
 	"io"
-	"time"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
 
 // Output takes the results of statements.
@@ -51,12 +51,12 @@ type Shape struct {
 	Binary []bool
 }
 
-// Window is a batch's rows from From up to To, whose times are to be shown in Zone.
+// Window is a batch's rows from From up to To, and the style in which to show them.
 type Window struct {
 	Shape
 	Batch    *schema.Batch
 	From, To int
-	Zone     *time.Location
+	pgvalue.Style
 }
 
 // sink is Output's Rows and AwaitRoom. Its windows have only their rows set.

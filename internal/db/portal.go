@@ -91,7 +91,7 @@ func (c *Conn) advance(ctx context.Context, p *portal, maxRows int64, out Output
 		maxRows = math.MaxInt64
 	}
 	given, err := p.take(ctx, maxRows, sink{wait: out.AwaitRoom, use: func(rows Window) error {
-		rows.Shape, rows.Zone = p.shape, x.env.Zone
+		rows.Shape, rows.Style = p.shape, c.Settings().Style // as it is now: set_config or a SET between fetches counts
 		return out.Rows(rows)
 	}})
 	tag = p.action.tag

@@ -77,7 +77,7 @@ func (x *execution) planCopyTo(c *command.CopyTo) (action, error) {
 		if err != nil {
 			return "", err
 		}
-		writer := copyformat.NewWriter(output, plan.Columns, options, x.env.Zone)
+		writer := copyformat.NewWriter(output, plan.Columns, options, &x.env.Style)
 		rows, err := x.openStream(ctx, plan)
 		if err != nil {
 			return "", err

@@ -75,13 +75,13 @@ func (x *execution) runQueued(ctx context.Context, plan *sqlrewrite.Plan) (schem
 	if err := x.enterQueue(ctx, plan); err != nil {
 		return nil, err
 	}
-	rows, err := x.db.Engine.Run(ctx, plan.Query, x.env.Zone)
+	rows, err := x.db.Engine.Run(ctx, plan.Query)
 	for tries, alone := 1, false; errors.Is(err, duck.ErrSharedMemory) && !alone && tries < maxTries; tries++ {
 		if alone, err = x.place.takeAll(ctx); err != nil {
 			return nil, err
 		}
 		x.forgetScans()
-		rows, err = x.db.Engine.Run(ctx, plan.Query, x.env.Zone)
+		rows, err = x.db.Engine.Run(ctx, plan.Query)
 		x.place.keep(1)
 	}
 	x.conn.greedy = pgerr.Code(err) == pgerrcode.OutOfMemory

@@ -36,7 +36,10 @@ func (x *execution) names() resolver {
 
 // fragment returns stored SQL that is to be read with some rights.
 func (r resolver) fragment(title string, sql catalog.StoredSQL, reader, caller auth.Actor) sqlrewrite.Fragment {
-	return sqlrewrite.Fragment{Title: title, SQL: sql.Text, Names: resolver{execution: r.execution, reader: reader, caller: caller, stored: &sql}}
+	return sqlrewrite.Fragment{
+		Title: title, SQL: sql.Text, Literals: r.conn.Settings().LiteralStyle(sql.Literals),
+		Names: resolver{execution: r.execution, reader: reader, caller: caller, stored: &sql},
+	}
 }
 
 // meant returns the name to look up, or false if stored SQL had no such name.
@@ -204,7 +207,7 @@ func (x *execution) Functions(in, name string) []*pgfunc.Function {
 
 // Evaluate implements sqlrewrite.Resolver.
 func (x *execution) Evaluate(query *duck.Program) (value any, err error) {
-	rows, err := x.db.Engine.Run(x.ctx, query, x.env.Zone)
+	rows, err := x.db.Engine.Run(x.ctx, query)
 	if err != nil {
 		return nil, err
 	}

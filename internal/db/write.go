@@ -81,7 +81,7 @@ func (x *execution) copyFrom(ctx context.Context, c *command.CopyFrom, copier Co
 	if err != nil {
 		return "", err
 	}
-	count, err := drain(ctx, copyformat.NewReader(input, target.table.Table, target.sent(), options, x.env.Zone), add)
+	count, err := drain(ctx, copyformat.NewReader(input, target.table.Table, target.sent(), options, &x.env.Style), add)
 	return fmt.Sprint("COPY ", count), err
 }
 

@@ -42,11 +42,11 @@ var isolationLevel = oneOf("read committed", "repeatable read", "serializable", 
 var definitionList = []definition{
 	{name: "application_name", check: anyText, reported: true, description: "The name shown in pg_stat_activity."},
 	{name: "block_size", initial: "8192"},
-	{name: "bytea_output", initial: "hex", check: only("hex")},
+	{name: "bytea_output", initial: "hex", check: oneOf("hex", "escape"), description: "How bytea is written as text."},
 	{name: "check_function_bodies", initial: "on", check: boolean, description: noEffect},
 	{name: "client_encoding", initial: "UTF8", check: clientEncoding, reported: true},
 	{name: "client_min_messages", initial: "notice", check: oneOf(severities...), description: "The least severe notices that are sent."},
-	{name: "DateStyle", initial: "ISO, MDY", check: dateStyle, reported: true},
+	{name: "DateStyle", initial: "ISO, MDY", check: dateStyle, reported: true, description: "How dates are written, and the order in which their numbers are read."},
 	{name: "default_table_access_method", initial: "delta", check: only("delta")},
 	{name: "default_transaction_deferrable", initial: "off", check: boolean, description: noEffect},
 	{name: "default_transaction_isolation", initial: "read committed", check: isolationLevel},
@@ -58,12 +58,12 @@ var definitionList = []definition{
 	{name: "enable_nestloop", initial: "on", check: boolean, description: noEffect},
 	{name: "enable_seqscan", initial: "on", check: boolean, description: noEffect},
 	{name: "escape_string_warning", initial: "on", check: boolean, description: noEffect},
-	{name: "extra_float_digits", initial: "1", check: anyText, description: noEffect},
+	{name: "extra_float_digits", initial: "1", check: extraFloatDigits, description: "Above 0, floats are written exactly."},
 	{name: "idle_in_transaction_session_timeout", initial: "0", check: timeout, unit: "ms", description: "Ends a connection that is idle in a transaction."},
 	{name: "idle_session_timeout", initial: "0", check: timeout, unit: "ms", description: "Ends a connection that is idle outside a transaction."},
 	{name: "in_hot_standby", initial: "off", reported: true},
 	{name: "integer_datetimes", initial: "on", reported: true},
-	{name: "IntervalStyle", initial: "postgres", check: only("postgres"), reported: true},
+	{name: "IntervalStyle", initial: "postgres", check: oneOf(intervalFormats...), reported: true, description: "How intervals are written."},
 	{name: "is_superuser", reported: true},
 	{name: "jit", initial: "off", check: boolean, description: noEffect},
 	{name: "lc_collate", initial: "C.UTF-8"},
@@ -175,24 +175,6 @@ func clientEncoding(_ *Holder, value string) (string, error) {
 		return "SQL_ASCII", nil
 	}
 	return "", errOnly(value, "UTF8")
-}
-
-func dateStyle(_ *Holder, value string) (string, error) {
-	const style = "ISO, MDY"
-	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.ToUpper(value), ",", " ")) {
-		if !slices.Contains([]string{"ISO", "MDY", "US", "DEFAULT"}, word) {
-			return "", errOnly(value, style)
-		}
-	}
-	return style, nil
-}
-
-func timeZone(s *Holder, value string) (string, error) {
-	zone, err := pgvalue.LoadZone(value)
-	if err != nil {
-		return "", err
-	}
-	return zone.String(), s.CheckZone(zone)
 }
 
 func role(s *Holder, name string) (string, error) { return name, s.Login.CheckSetRole(name) }

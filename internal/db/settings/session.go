@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -26,8 +25,7 @@ const (
 type Holder struct {
 	atomic.Pointer[Profile]
 	// Login is the role that logged in.
-	Login     auth.Actor
-	CheckZone func(*time.Location) error
+	Login auth.Actor
 }
 
 // Start sets the first values, from the server's and the client's choices. Each assignment has one value.
@@ -56,7 +54,7 @@ func (s *Holder) Discard() { s.Store(s.Load().Initial()) }
 // EndTransaction drops what was set for it alone.
 func (s *Holder) EndTransaction() {
 	if c := s.Load(); c.local != nil {
-		s.Store(Profile{startup: c.startup, session: c.session, Zone: c.Zone}.derive())
+		s.Store(Profile{startup: c.startup, session: c.session, Style: c.Style}.derive())
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 type Profile struct {
 	// startup is what RESET returns to, and local what ends with the transaction.
 	startup, session, local map[string]string
-	Zone                    *time.Location
+	pgvalue.Style
 }
 
 func (c *Profile) lookup(key string) (value string, known bool) {
@@ -50,14 +50,12 @@ func (c *Profile) Duration(key string) time.Duration {
 
 // derive completes a changed copy.
 func (c Profile) derive() *Profile {
-	if name := c.Get("timezone"); c.Zone == nil || c.Zone.String() != name {
-		c.Zone, _ = pgvalue.LoadZone(name) // it was checked when it was set
-	}
+	c.deriveStyle()
 	return &c
 }
 
 // Initial returns the values that RESET returns to.
-func (c *Profile) Initial() *Profile { return Profile{startup: c.startup, Zone: c.Zone}.derive() }
+func (c *Profile) Initial() *Profile { return Profile{startup: c.startup, Style: c.Style}.derive() }
 
 func (c *Profile) with(key, value string, local bool) *Profile {
 	changed := *c

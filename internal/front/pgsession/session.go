@@ -61,7 +61,7 @@ func (s *session) Bind(ctx context.Context, portal, name string, sent []wire.Par
 		case parameter.Binary:
 			values[i], err = pgvalue.ParseBinary(types[i], parameter.Data)
 		default:
-			values[i], err = pgvalue.ParseText(types[i], string(parameter.Data), s.Settings().Zone)
+			values[i], err = pgvalue.ParseText(types[i], string(parameter.Data), &s.Settings().Style)
 		}
 		if err != nil {
 			return pgerr.From(err).WithDetail("In parameter $%d.", i+1)
@@ -72,7 +72,7 @@ func (s *session) Bind(ctx context.Context, portal, name string, sent []wire.Par
 
 func (s *session) DescribePortal(_ context.Context, name string) (wire.Result, error) {
 	shape, err := s.Describe(name)
-	return wire.Result(shape), err
+	return resultOf(shape), err
 }
 
 func (s *session) Execute(ctx context.Context, portal string, maxRows int64) error {
@@ -104,13 +104,17 @@ func (s *session) Status() byte {
 	return 'I'
 }
 
+func resultOf(shape db.Shape) wire.Result {
+	return wire.Result{Columns: shape.Columns, Binary: shape.Binary}
+}
+
 // output is a client as a db.Output and a db.Copier.
 type output struct{ wire.Client }
 
-func (o output) Describe(shape db.Shape) error { return o.SendDescription(wire.Result(shape)) }
+func (o output) Describe(shape db.Shape) error { return o.SendDescription(resultOf(shape)) }
 
 func (o output) Rows(w db.Window) error {
-	return o.SendRows(wire.Result(w.Shape), w.Batch, w.From, w.To, w.Zone)
+	return o.SendRows(wire.Result{Columns: w.Columns, Binary: w.Binary, Notation: w.Notation}, w.Batch, w.From, w.To, w.Zone)
 }
 
 func (o output) Done(tag string) error { return o.SendComplete(tag) }

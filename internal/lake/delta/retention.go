@@ -41,7 +41,7 @@ func (l *layout) retention() (*retention, error) {
 	if !isSet {
 		return nil, nil
 	}
-	parsed, err := pgvalue.ParseText(schema.Of(schema.Interval), text, time.UTC)
+	parsed, err := pgvalue.ParseText(schema.Of(schema.Interval), text, nil)
 	length, _ := parsed.(schema.IntervalValue)
 	// PostgreSQL takes a bare 30 for seconds, which nobody means here.
 	if err != nil || !strings.ContainsFunc(text, unicode.IsLetter) || length == (schema.IntervalValue{}) ||

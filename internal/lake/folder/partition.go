@@ -48,7 +48,7 @@ func valueOf(t schema.Type, text *string) (any, error) {
 	if text == nil || *text == nullPartition || *text == "" && t.Kind != schema.String {
 		return nil, nil
 	}
-	return pgvalue.ParseText(t, *text, time.UTC)
+	return pgvalue.ParseText(t, *text, nil)
 }
 
 // partitionTexts returns the keys in order of appearance, and each one's text for every entry

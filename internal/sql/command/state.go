@@ -2,6 +2,8 @@ package command
 
 import (
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -44,6 +46,9 @@ func transactionModes(prefix string, options []*pg.Node) (modes []Assignment) {
 	return modes
 }
 
+// onlyHour is the modifier of INTERVAL '…' HOUR, a bit from PostgreSQL's datetime.h.
+var onlyHour = []string{strconv.Itoa(1 << 10)}
+
 func set(statement *pg.VariableSetStmt) (any, error) {
 	c := &Set{Tag: "SET", Local: statement.IsLocal,
 		Assignments: []Assignment{{strings.ToLower(statement.Name), constantTexts(statement.Args)}}}
@@ -60,7 +65,11 @@ func set(statement *pg.VariableSetStmt) (any, error) {
 		return nil, unsupported("this form of SET")
 	case len(statement.Args) == 1 && statement.Args[0].GetTypeCast() != nil:
 		// SET TIME ZONE INTERVAL counts east of Greenwich, unlike the same offset as a string.
-		c.Assignments[0].Values[0] = "INTERVAL '" + c.Assignments[0].Values[0] + "'"
+		span := c.Assignments[0].Values[0]
+		if _, err := strconv.ParseFloat(span, 64); err == nil && slices.Equal(constantTexts(statement.Args[0].GetTypeCast().TypeName.Typmods), onlyHour) {
+			span += " hours"
+		}
+		c.Assignments[0].Values[0] = "INTERVAL '" + span + "'"
 	}
 	return c, nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/stretchr/testify/require"
@@ -59,7 +58,7 @@ func stream(output io.Writer, input io.Reader, fields []schema.Field, in, out op
 	for _, field := range fields {
 		columns = append(columns, schema.Column{Name: field.Name, Type: field.Type})
 	}
-	reader, writer := copyformat.NewReader(input, "t", fields, inOptions, time.UTC), copyformat.NewWriter(output, columns, outOptions, time.UTC)
+	reader, writer := copyformat.NewReader(input, "t", fields, inOptions, nil), copyformat.NewWriter(output, columns, outOptions, nil)
 	defer reader.Close()
 	for {
 		batch, err := reader.Next()
@@ -168,7 +167,7 @@ func BenchmarkRead(b *testing.B) {
 			require.NoError(b, err)
 			b.SetBytes(int64(len(input)))
 			for b.Loop() {
-				reader := copyformat.NewReader(strings.NewReader(input), "t", fields, o, time.UTC)
+				reader := copyformat.NewReader(strings.NewReader(input), "t", fields, o, nil)
 				for batch, err := reader.Next(); batch != nil || err != nil; batch, err = reader.Next() {
 					require.NoError(b, err)
 					batch.Release()

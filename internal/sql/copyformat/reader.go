@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 	"sync"
-	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
@@ -29,16 +28,16 @@ type reader struct {
 	table   string
 	fields  []schema.Field
 	binary  bool
-	zone    *time.Location
+	style   *pgvalue.Style
 	decoder decoder
 	spare   sync.Pool // of released batches
 	err     error
 }
 
 // NewReader returns the rows of COPY FROM input, in the fields' types. Errors name the line and
-// the column. Times without an offset are taken to be in zone.
-func NewReader(input io.Reader, table string, fields []schema.Field, o Options, zone *time.Location) schema.Rows {
-	r := &reader{table: table, fields: fields, binary: o.binary, zone: zone}
+// the column.
+func NewReader(input io.Reader, table string, fields []schema.Field, o Options, style *pgvalue.Style) schema.Rows {
+	r := &reader{table: table, fields: fields, binary: o.binary, style: style}
 	names, types := make([]string, len(fields)), make([]schema.Type, len(fields))
 	for i, field := range fields {
 		names[i], types[i] = field.Name, field.Type
@@ -111,7 +110,7 @@ func (r *reader) appendValue(column *schema.Vector, field *schema.Field, data []
 	case !isText(data):
 		_, err = pgvalue.ParseText(schema.Of(schema.String), string(data), nil) // only to get the error for a bad encoding
 	default:
-		value, err = pgvalue.ParseText(*t, string(data), r.zone)
+		value, err = pgvalue.ParseText(*t, string(data), r.style)
 	}
 	if err == nil {
 		column.Append(value)

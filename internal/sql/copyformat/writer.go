@@ -3,7 +3,6 @@ package copyformat
 import (
 	"encoding/binary"
 	"io"
-	"time"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
@@ -24,14 +23,14 @@ type Writer struct {
 	err        error
 }
 
-// NewWriter returns a writer that shows times in zone. Options that do not suit the columns are
+// NewWriter returns a writer that shows values in a style. Options that do not suit the columns are
 // reported by Write or Close.
-func NewWriter(output io.Writer, columns []schema.Column, o Options, zone *time.Location) *Writer {
+func NewWriter(output io.Writer, columns []schema.Column, o Options, style *pgvalue.Style) *Writer {
 	w := &Writer{output: output, options: o, escapes: textEscapes(o.delimiter)}
 	var names []string
 	for _, column := range columns {
 		names = append(names, column.Name)
-		w.encoders = append(w.encoders, pgvalue.NewEncoder(column.Type, o.binary, zone))
+		w.encoders = append(w.encoders, pgvalue.NewEncoder(column.Type, o.binary, style))
 	}
 	switch {
 	case o.forceNotNull != nil || o.forceNull != nil:

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 )
@@ -68,8 +67,9 @@ func (d *database) open(config Config, spill string) (err error) {
 		return err
 	}
 	return d.admin.exec(macros + `;
+		SET GLOBAL TimeZone = 'UTC';
 		SET enable_external_access = false;
-		SET allowed_configs = ['TimeZone', 'max_streaming_buffer_size'];
+		SET allowed_configs = ['max_streaming_buffer_size'];
 		SET lock_configuration = true`)
 }
 
@@ -84,10 +84,7 @@ func (d *database) close() {
 }
 
 // connection is a DuckDB connection. It streams one result at a time, so each open result has its own.
-type connection struct {
-	handle capi.Connection
-	zone   string
-}
+type connection struct{ handle capi.Connection }
 
 func (d *database) connect() (*connection, error) {
 	c := new(connection)
@@ -101,19 +98,13 @@ func (d *database) connect() (*connection, error) {
 	return c, nil
 }
 
-func (d *database) acquire(zone *time.Location) (c *connection, err error) {
+func (d *database) acquire() (*connection, error) {
 	select {
-	case c = <-d.idle:
+	case c := <-d.idle:
+		return c, nil
 	default:
-		if c, err = d.connect(); err != nil {
-			return nil, err
-		}
+		return d.connect()
 	}
-	if err := c.setZone(zone); err != nil {
-		d.release(c)
-		return nil, err
-	}
-	return c, nil
 }
 
 func (d *database) release(c *connection) {
@@ -134,35 +125,4 @@ func (c *connection) exec(sql string) error {
 		return ErrSharedMemory
 	}
 	return errors.New(capi.ResultError(&result))
-}
-
-func (c *connection) setZone(zone *time.Location) error {
-	if c.zone == zone.String() {
-		return nil
-	}
-	name, ok := zoneName(zone)
-	if !ok {
-		return unsupportedZone(zone)
-	}
-	if err := c.exec("SET TimeZone = " + quote(name)); errors.Is(err, ErrSharedMemory) {
-		return err
-	} else if err != nil {
-		return unsupportedZone(zone)
-	}
-	c.zone = zone.String()
-	return nil
-}
-
-// zoneName spells a zone for DuckDB, whose only fixed offsets are whole hours: it would drop the
-// minutes of any other without a word.
-func zoneName(zone *time.Location) (name string, ok bool) {
-	now := time.Now().In(zone)
-	if start, end := now.ZoneBounds(); !start.IsZero() || !end.IsZero() {
-		return zone.String(), true
-	}
-	_, offset := now.Zone()
-	if offset == 0 {
-		return "UTC", true
-	}
-	return fmt.Sprintf("Etc/GMT%+d", -offset/3600), offset%3600 == 0
 }

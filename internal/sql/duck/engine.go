@@ -1,6 +1,6 @@
 // Package duck runs rewritten queries on an embedded DuckDB. DuckDB never opens a table's file:
 // rows reach it through one table function, and Go closures through one scalar function for each
-// result type.
+// result type. It always works in UTC: the queries apply the session's zone themselves.
 package duck
 
 import (
@@ -60,13 +60,4 @@ func (e *Engine) Close() {
 func (e *Engine) memoryIsScarce() bool {
 	last := e.lastShortage.Load()
 	return last != nil && time.Since(*last) < shortageTime
-}
-
-// CheckZone reports whether queries can run in a time zone.
-func (e *Engine) CheckZone(zone *time.Location) error {
-	c, err := e.streaming.acquire(zone)
-	if err == nil {
-		e.streaming.release(c)
-	}
-	return err
 }

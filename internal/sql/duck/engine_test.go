@@ -30,8 +30,8 @@ func newEngine(t testing.TB, config Config) *Engine {
 	return e
 }
 
-func collect(ctx context.Context, e *Engine, q *Program, zone *time.Location) (all [][]any, err error) {
-	rows, err := e.Run(ctx, q, zone)
+func collect(ctx context.Context, e *Engine, q *Program) (all [][]any, err error) {
+	rows, err := e.Run(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func collect(ctx context.Context, e *Engine, q *Program, zone *time.Location) (a
 func query(t testing.TB, e *Engine, build func(*Program) string) ([][]any, error) {
 	q := NewProgram()
 	q.SQL = build(q)
-	return collect(t.Context(), e, q, time.UTC)
+	return collect(t.Context(), e, q)
 }
 
 func tableOf(q *Program, batch *schema.Batch) string {
@@ -190,7 +190,7 @@ func (s *endless) in(q *Program) string {
 func TestResultsStreamAndCloseTheirSources(t *testing.T) {
 	q, source := NewProgram(), new(endless)
 	q.SQL = "SELECT 1 FROM " + source.in(q)
-	rows, err := newEngine(t, Config{}).Run(t.Context(), q, time.UTC)
+	rows, err := newEngine(t, Config{}).Run(t.Context(), q)
 	require.NoError(t, err)
 	batch, err := rows.Next()
 	require.NoError(t, err)
@@ -204,7 +204,7 @@ func TestCancel(t *testing.T) {
 	q.SQL = "SELECT count(*) FROM " + source.in(q)
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 20*time.Millisecond, reason)
 	defer cancel()
-	_, err := collect(ctx, newEngine(t, Config{}), q, time.UTC)
+	_, err := collect(ctx, newEngine(t, Config{}), q)
 	require.ErrorIs(t, err, reason)
 }
 
@@ -215,22 +215,6 @@ func TestALargeSortSpills(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.Equal(t, [][]any{{int64(5000000)}}, got)
-}
-
-func TestTimeZones(t *testing.T) {
-	e := newEngine(t, Config{})
-	tokyo, err := time.LoadLocation("Asia/Tokyo")
-	require.NoError(t, err)
-	for zone, minutes := range map[*time.Location]int64{
-		time.UTC: 0, tokyo: 540, time.FixedZone("<+02>-02", 7200): 120, time.FixedZone("x", -18000): -300,
-	} {
-		q := NewProgram()
-		q.SQL = "SELECT make_timestamptz(0)::TIMESTAMP"
-		got, err := collect(t.Context(), e, q, zone)
-		require.NoError(t, err)
-		require.Equal(t, [][]any{{minutes * 60e6}}, got, zone)
-	}
-	require.Equal(t, pgerrcode.FeatureNotSupported, pgerr.Code(e.CheckZone(time.FixedZone("y", 19800))))
 }
 
 func BenchmarkSmallQuery(b *testing.B) {

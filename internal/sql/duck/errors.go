@@ -115,8 +115,3 @@ var knownErrors = []knownError{
 		"argument of ntile must be greater than zero"),
 	known(`^Invalid Input Error: Malformed JSON`, pgerrcode.InvalidTextRepresentation, "invalid input syntax for type json"),
 }
-
-func unsupportedZone(zone *time.Location) error {
-	return pgerr.New(pgerrcode.FeatureNotSupported, "queries cannot run in the time zone %q", zone).
-		WithHint("Set TimeZone to a name such as 'Asia/Kolkata'.")
-}

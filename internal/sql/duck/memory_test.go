@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/stretchr/testify/require"
@@ -39,7 +38,7 @@ func TestALargeChunkIsReadAndWrittenInPortions(t *testing.T) {
 	copied := q.Call(lists, func(args []any) (any, error) { return args[0], nil },
 		"CASE WHEN range % 5 > 0 THEN [repeat(range || ',', 50000), NULL, 'short'] END")
 	q.SQL = "SELECT range, " + copied + " FROM range(100)"
-	rows, err := newEngine(t, Config{}).Run(t.Context(), q, time.UTC)
+	rows, err := newEngine(t, Config{}).Run(t.Context(), q)
 	require.NoError(t, err)
 	defer rows.Close()
 	for n := 0; n < 100; {
@@ -101,7 +100,7 @@ func TestAQueryIsToldThatItSharedTheMemory(t *testing.T) {
 	other.SQL = "SELECT 1 FROM " + other.Table(nil, func(context.Context) (schema.Rows, error) {
 		return schema.RowsOf(&schema.Batch{Len: 1 << 30}), nil
 	})
-	rows, err := e.Run(t.Context(), other, time.UTC)
+	rows, err := e.Run(t.Context(), other)
 	require.NoError(t, err)
 	defer rows.Close()
 	_, err = query(t, e, func(q *Program) string { return "FROM " + tableOf(q, repeated(1, 32<<20)) })
@@ -126,7 +125,7 @@ func TestAQueryThatHasGivenRowsIsSafeFromGreedyOnes(t *testing.T) {
 	for _, order := range []string{"", " ORDER BY hash(range)"} {
 		q := NewProgram()
 		q.SQL, q.Streams = "SELECT range FROM range(300000)"+order, order == ""
-		rows, err := e.Run(t.Context(), q, time.UTC)
+		rows, err := e.Run(t.Context(), q)
 		require.NoError(t, err)
 		// It either has no more to compute, or does so where nothing sorts, joins or groups.
 		require.Equal(t, q.Streams, rows.(*Rows).hasResult)

@@ -56,7 +56,7 @@ type Rows struct {
 
 // Run computes a query's first rows. The others are computed as they are read, until ctx ends. The
 // batches have DuckDB's types, which may be wider than those that the SQL's author inferred.
-func (e *Engine) Run(ctx context.Context, q *Program, zone *time.Location) (schema.Rows, error) {
+func (e *Engine) Run(ctx context.Context, q *Program) (schema.Rows, error) {
 	d := &e.general
 	if q.Streams {
 		d = &e.streaming
@@ -66,7 +66,7 @@ func (e *Engine) Run(ctx context.Context, q *Program, zone *time.Location) (sche
 			return nil, err
 		}
 	}
-	connection, err := d.acquire(zone)
+	connection, err := d.acquire()
 	if err != nil {
 		return nil, err
 	}

@@ -128,7 +128,7 @@ func makeInstant(env *Env, _ []schema.Type, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	instant, err := pgvalue.ParseText(Timestamptz, text+" "+args[6].(string), env.Zone)
+	instant, err := pgvalue.ParseText(Timestamptz, text+" "+args[6].(string), nil)
 	if err != nil {
 		return nil, invalidArgument(`time zone "%s" not recognized`, args[6])
 	}

@@ -50,7 +50,7 @@ func (c sampleCall) ours(t testing.TB, env *Env, texts []string) string {
 	f := c.overload(t)
 	var args []any
 	for i, text := range texts {
-		value, err := pgvalue.ParseText(c.types[i], text, env.Zone)
+		value, err := pgvalue.ParseText(c.types[i], text, &env.Style)
 		if err != nil {
 			return pgerr.Code(err)
 		}
@@ -129,7 +129,7 @@ func TestCallsAgainstPostgres(t *testing.T) {
 	defer conn.Close(t.Context())
 	zone, err := pgvalue.LoadZone("America/New_York")
 	require.NoError(t, err)
-	env, rng := &Env{Context: t.Context(), Zone: zone}, rand.New(rand.NewPCG(1, 1))
+	env, rng := &Env{Context: t.Context(), Style: pgvalue.Style{Zone: zone}}, rand.New(rand.NewPCG(1, 1))
 	calls, arguments := readSamples(t)
 	for i, call := range calls {
 		tried := make(map[string]bool)
@@ -161,7 +161,7 @@ func FuzzCalls(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint, joined string) {
 		call := calls[which%uint(len(calls))]
 		if texts := strings.Split(joined, "|"); len(texts) == len(call.types) {
-			require.NotEqual(t, pgerrcode.InternalError, call.ours(t, &Env{Context: t.Context(), Zone: time.UTC}, texts))
+			require.NotEqual(t, pgerrcode.InternalError, call.ours(t, &Env{Context: t.Context(), Style: pgvalue.Style{Zone: time.UTC}}, texts))
 		}
 	})
 }

@@ -48,7 +48,7 @@ func castToString(env *Env, from, to schema.Type, explicit bool) Function {
 		return Function{}
 	}
 	c := Function{Call: try1(func(value any) (any, error) {
-		text, err := pgvalue.Format(from, value, env.Zone)
+		text, err := pgvalue.Format(from, value, &env.Style)
 		switch {
 		case err != nil:
 			return nil, err
@@ -64,7 +64,7 @@ func castToString(env *Env, from, to schema.Type, explicit bool) Function {
 			characters := []rune(text)
 			text = string(characters[:min(len(characters), to.Precision)])
 		}
-		return pgvalue.ParseText(to, text, env.Zone)
+		return pgvalue.ParseText(to, text, &env.Style)
 	})}
 	if plain && (IsInteger(from) || IsObjectID(from) || from.Kind == schema.Bool) {
 		c.SQL = "$1"
@@ -78,10 +78,10 @@ func castFromText(env *Env, from, to schema.Type) Function {
 	}
 	return Function{Call: try1(func(text string) (any, error) {
 		if CategoryOf(to) == MomentCategory && strings.EqualFold(strings.TrimSpace(text), "now") {
-			text, _ = pgvalue.Format(Timestamptz, env.TransactionStart.UnixMicro(), env.Zone) // it is in range
+			text, _ = pgvalue.Format(Timestamptz, env.TransactionStart.UnixMicro(), &pgvalue.Style{Zone: env.Zone}) // it is in range
 		}
 		if from.Kind != schema.JSON || to.Kind == schema.JSON {
-			return pgvalue.ParseText(to, text, env.Zone)
+			return pgvalue.ParseText(to, text, &env.Style)
 		}
 		if to.Kind == schema.Bool && (text == "true" || text == "false") {
 			return text == "true", nil

@@ -34,7 +34,7 @@ func formatValue(env *Env, style byte, t schema.Type, value any) (string, error)
 	case value == nil:
 		return "", nil
 	}
-	text, err := outputText(env, t, value)
+	text, err := outputText(&env.Style, t, value)
 	switch style {
 	case 'I':
 		text = QuoteIdentifier(text)

@@ -236,8 +236,5 @@ func (f *timeFields) zone(part templatePart) string {
 		return ""
 	}
 	name, _ := f.moment.Zone()
-	if bracketed, found := strings.CutPrefix(name, "<"); found { // a POSIX zone such as <+02>-02
-		name, _, _ = strings.Cut(bracketed, ">")
-	}
 	return inCaseOf(part.text, name)
 }

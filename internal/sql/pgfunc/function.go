@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/data/match"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
 
 // Class says where in a query a function may stand.
@@ -141,7 +142,7 @@ type Operand struct {
 // Env is what a function may know about the statement that calls it.
 type Env struct {
 	Context context.Context
-	Zone    *time.Location
+	pgvalue.Style
 	// TransactionStart and StatementStart are the values of now() and statement_timestamp().
 	TransactionStart, StatementStart time.Time
 }

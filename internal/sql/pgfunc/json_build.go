@@ -74,7 +74,9 @@ func toJSON(env *Env, t schema.Type, value any) (string, error) {
 	case []any:
 		return compactJSON.array(env, value, func(int) schema.Type { return t.Element() })
 	}
-	text, err := outputText(env, t, value)
+	style := env.Style
+	style.DateFormat = pgvalue.ISODates // whatever DateStyle says
+	text, err := outputText(&style, t, value)
 	isNumber := t.Kind >= schema.Int8 && t.Kind <= schema.Decimal && t.Alias != OID.Alias && startsWithDigit(strings.TrimPrefix(text, "-"))
 	switch {
 	case err != nil || isNumber || t.Kind == schema.JSON:

@@ -26,11 +26,11 @@ func init() {
 }
 
 // outputText returns a value as a client would see it.
-func outputText(env *Env, t schema.Type, value any) (string, error) {
+func outputText(style *pgvalue.Style, t schema.Type, value any) (string, error) {
 	if t.Kind == schema.String {
 		return value.(string), nil
 	}
-	return pgvalue.Format(t, value, env.Zone)
+	return pgvalue.Format(t, value, style)
 }
 
 // joinValues leaves out NULLs, unless nullText is a string to write for them.
@@ -40,7 +40,7 @@ func joinValues(env *Env, types []schema.Type, values []any, separator string, n
 		text, shown := nullText.(string)
 		if value != nil {
 			var err error
-			if text, err = outputText(env, types[i], value); err != nil {
+			if text, err = outputText(&env.Style, types[i], value); err != nil {
 				return nil, err
 			}
 		} else if !shown {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -21,8 +20,8 @@ const spaces = " \t\n\r\v\f"
 // with spaces between the elements.
 func isVector(t schema.Type) bool { return t.Alias == int2VectorOID || t.Alias == oidVectorOID }
 
-func newArrayEncoder(shown schema.Type, inBinary bool, zone *time.Location) Encoder {
-	element := NewEncoder(shown.Element(), inBinary, zone)
+func newArrayEncoder(shown schema.Type, inBinary bool, style *Style) Encoder {
+	element := NewEncoder(shown.Element(), inBinary, style)
 	if inBinary {
 		return newArraySender(shown, element)
 	}
@@ -157,12 +156,12 @@ func receiveArray(t schema.Type, data []byte) (any, error) {
 // arrayBounds matches what may stand before the brace, as in [1:2]={a,b}.
 var arrayBounds = regexp.MustCompile(`^(\[[-+\d:]+\])+\s*=\s*`)
 
-func parseArray(t schema.Type, text string, zone *time.Location) (any, error) {
+func parseArray(t schema.Type, text string, style *Style) (any, error) {
 	items, err := splitArray(t, text)
 	values := make([]any, len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
 		if item, ok := items[i].(string); ok {
-			values[i], err = ParseText(t.Element(), item, zone)
+			values[i], err = ParseText(t.Element(), item, style)
 		}
 	}
 	if err != nil {

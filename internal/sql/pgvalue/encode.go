@@ -1,5 +1,4 @@
-// Package pgvalue reads and writes values in PostgreSQL's text and binary forms, as PostgreSQL 15
-// does with DateStyle 'ISO, MDY', IntervalStyle 'postgres' and bytea_output 'hex'.
+// Package pgvalue reads and writes values in PostgreSQL's text and binary forms, as PostgreSQL 15 does.
 //
 // What a client sees is a type's OID. How a value is held is its vector's Kind, which may differ:
 // a numeric can be held as a float, and a struct shows as jsonb.
@@ -7,9 +6,9 @@ package pgvalue
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/hex"
-	"time"
+	"fmt"
+	"math"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -32,39 +31,41 @@ const jsonbVersion = 1
 // Encoder appends a row that is not NULL to dst. It is safe for concurrent use.
 type Encoder func(dst []byte, v *schema.Vector, row int) ([]byte, error)
 
-// NewEncoder returns the encoder of a column that clients see as the type shown. Instants are
-// written as text in zone; nil means UTC.
-func NewEncoder(shown schema.Type, binary bool, zone *time.Location) Encoder {
+// NewEncoder returns the encoder of a column that clients see as the type shown.
+func NewEncoder(shown schema.Type, binary bool, style *Style) Encoder {
 	shown = shown.SQL()
 	switch {
 	case shown.Kind == schema.List:
-		return newArrayEncoder(shown, binary, zone)
+		return newArrayEncoder(shown, binary, style)
 	case binary:
 		return newBinaryEncoder(shown)
 	}
-	switch shown.OID() {
+	switch s := style.complete(); shown.OID() {
 	case pgtype.BoolOID:
 		return encodeBool
 	case pgtype.ByteaOID:
+		if s.EscapeBytea {
+			return encodeEscapedBytea
+		}
 		return encodeBytea
 	case pgtype.UUIDOID:
 		return encodeUUID
 	case pgtype.Float4OID:
-		return newFloatEncoder(32)
+		return s.floatEncoder(32, 6)
 	case pgtype.Float8OID:
-		return newFloatEncoder(64)
+		return s.floatEncoder(64, 15)
 	case pgtype.NumericOID:
 		return newNumericEncoder(shown)
 	case pgtype.DateOID:
-		return encodeDate
+		return newDateEncoder(s.Notation)
 	case pgtype.TimeOID:
 		return encodeTime
 	case pgtype.TimestampOID:
-		return newTimestampEncoder(nil)
+		return newTimestampEncoder(Style{Notation: s.Notation})
 	case pgtype.TimestamptzOID:
-		return newTimestampEncoder(cmp.Or(zone, time.UTC))
+		return newTimestampEncoder(s)
 	case pgtype.IntervalOID:
-		return encodeInterval
+		return newIntervalEncoder(s.IntervalFormat)
 	case pgtype.JSONOID, pgtype.JSONBOID:
 		return encodeJSON
 	}
@@ -75,7 +76,7 @@ func NewEncoder(shown schema.Type, binary bool, zone *time.Location) Encoder {
 }
 
 // Format returns the text form of a value that is not nil.
-func Format(t schema.Type, value any, zone *time.Location) (string, error) {
+func Format(t schema.Type, value any, style *Style) (string, error) {
 	held := t
 	if d, ok := value.(decimal.Decimal); ok && t.Precision == 0 {
 		return d.StringFixed(max(0, -d.Exponent())), nil
@@ -86,7 +87,7 @@ func Format(t schema.Type, value any, zone *time.Location) (string, error) {
 	}
 	v := schema.NewVector(held)
 	v.Append(value)
-	text, err := NewEncoder(t, false, zone)(nil, v, 0)
+	text, err := NewEncoder(t, false, style)(nil, v, 0)
 	return string(text), err
 }
 
@@ -131,6 +132,34 @@ func encodeJSON(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 
 func encodeBytea(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 	return hex.AppendEncode(append(dst, `\x`...), v.Bytes(row)), nil
+}
+
+func encodeEscapedBytea(dst []byte, v *schema.Vector, row int) ([]byte, error) {
+	for _, c := range v.Bytes(row) {
+		switch {
+		case c == '\\':
+			dst = append(dst, c, c)
+		case c < ' ' || c > '~':
+			dst = append(dst, '\\', '0'+c>>6, '0'+c>>3&7, '0'+c&7)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return dst, nil
+}
+
+// floatEncoder is for floats of size bits, which are sure of so many digits.
+func (n Notation) floatEncoder(size, sureDigits int) Encoder {
+	shortest := newFloatEncoder(size)
+	if !n.RoundFloats {
+		return shortest
+	}
+	return func(dst []byte, v *schema.Vector, row int) ([]byte, error) {
+		if f := floatAt(v, row); !math.IsInf(f, 0) {
+			return fmt.Appendf(dst, "%.*g", max(1, sureDigits-n.DroppedDigits), f), nil
+		}
+		return shortest(dst, v, row)
+	}
 }
 
 func encodeUUID(dst []byte, v *schema.Vector, row int) ([]byte, error) {

@@ -18,38 +18,48 @@ const (
 
 const secondsPerDay = day / second
 
-func encodeDate(dst []byte, v *schema.Vector, row int) ([]byte, error) {
-	days := v.Ints[row]
-	if name := infinityName(days, schema.InfiniteDate); name != "" {
-		return append(dst, name...), nil
+func newDateEncoder(n Notation) Encoder {
+	return func(dst []byte, v *schema.Vector, row int) ([]byte, error) {
+		days := v.Ints[row]
+		if name := infinityName(days, schema.InfiniteDate); name != "" {
+			return append(dst, name...), nil
+		}
+		date := dateOf(days)
+		return append(n.appendDate(dst, date), date.era...), nil
 	}
-	dst, era := appendDate(dst, days)
-	return append(dst, era...), nil
 }
 
 func encodeTime(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 	return appendClock(dst, uint64(v.Ints[row])), nil
 }
 
-// newTimestampEncoder writes instants with their offset in zone, or wall times if zone is nil.
-func newTimestampEncoder(zone *time.Location) Encoder {
+// newTimestampEncoder writes instants as they are in the style's zone, or wall times if that is nil.
+func newTimestampEncoder(style Style) Encoder {
 	return func(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 		micros := v.Ints[row]
 		if name := infinityName(micros, schema.InfiniteTimestamp); name != "" {
 			return append(dst, name...), nil
 		}
 		seconds, fraction := floorDivide(micros, second)
-		var offset int64
-		if zone != nil && zone != time.UTC {
-			offset = offsetAt(seconds, zone)
+		abbreviation, offset := "UTC", 0
+		if style.Zone != nil && style.Zone != time.UTC {
+			abbreviation, offset = time.Unix(seconds, 0).In(style.Zone).Zone()
 		}
-		days, clock := floorDivide(seconds+offset, secondsPerDay)
-		dst, era := appendDate(dst, days)
-		dst = appendClock(append(dst, ' '), uint64(clock*second+fraction))
-		if zone != nil {
-			dst = appendOffset(dst, offset)
+		days, clock := floorDivide(seconds+int64(offset), secondsPerDay)
+		date, sinceMidnight := dateOf(days), uint64(clock*second+fraction)
+		if style.DateFormat == PostgresDates {
+			dst = date.appendYear(append(appendClock(style.appendNamedDay(dst, days), sinceMidnight), ' '))
+		} else {
+			dst = appendClock(append(style.appendDate(dst, date), ' '), sinceMidnight)
 		}
-		return append(dst, era...), nil
+		switch {
+		case style.Zone == nil:
+		case style.DateFormat == ISODates:
+			dst = appendOffset(dst, int64(offset))
+		default:
+			dst = append(append(dst, ' '), abbreviation...)
+		}
+		return append(dst, date.era...), nil
 	}
 }
 
@@ -70,15 +80,43 @@ func floorDivide(n, by int64) (quotient, remainder int64) {
 	return n / by, n % by
 }
 
-// appendDate also returns the era, which goes at the very end of a value.
-func appendDate(dst []byte, days int64) (_ []byte, era string) {
+// calendarDate is a date as it is written. Its era goes at the very end of a value.
+type calendarDate struct {
+	year, month, day uint64
+	era              string
+}
+
+func dateOf(days int64) calendarDate {
 	year, month, date := time.Unix(days*secondsPerDay, 0).UTC().Date()
 	if year <= 0 {
-		year, era = 1-year, " BC"
+		return calendarDate{uint64(1 - year), uint64(month), uint64(date), " BC"}
 	}
-	dst = appendPair(appendHundreds(dst, uint64(year)/100), uint64(year)%100)
-	dst = appendPair(append(dst, '-'), uint64(month))
-	return appendPair(append(dst, '-'), uint64(date)), era
+	return calendarDate{uint64(year), uint64(month), uint64(date), ""}
+}
+
+func (d calendarDate) appendYear(dst []byte) []byte {
+	return appendPair(appendHundreds(dst, d.year/100), d.year%100)
+}
+
+var dateSeparators = [...]byte{ISODates: '-', SQLDates: '/', PostgresDates: '-', GermanDates: '.'}
+
+func (n Notation) appendDate(dst []byte, d calendarDate) []byte {
+	first, next, separator := d.month, d.day, dateSeparators[n.DateFormat]
+	if n.DateFormat == ISODates {
+		return appendPair(append(appendPair(append(d.appendYear(dst), separator), first), separator), next)
+	}
+	if n.DateFormat == GermanDates || n.DateOrder == DMY {
+		first, next = next, first
+	}
+	return d.appendYear(append(appendPair(append(appendPair(dst, first), separator), next), separator))
+}
+
+func (n Notation) appendNamedDay(dst []byte, days int64) []byte {
+	layout := "Mon Jan 02 "
+	if n.DateOrder == DMY {
+		layout = "Mon 02 Jan "
+	}
+	return time.Unix(days*secondsPerDay, 0).UTC().AppendFormat(dst, layout)
 }
 
 func appendPair(dst []byte, n uint64) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
@@ -92,61 +130,37 @@ func appendHundreds(dst []byte, n uint64) []byte {
 }
 
 func appendClock(dst []byte, micros uint64) []byte {
-	dst = appendHundreds(dst, micros/hour)
-	dst = appendPair(append(dst, ':'), micros/minute%60)
-	dst = appendPair(append(dst, ':'), micros/second%60)
-	if fraction := micros % second; fraction != 0 {
-		dst = appendPair(appendPair(appendPair(append(dst, '.'), fraction/10000), fraction/100%100), fraction%100)
-		dst = bytes.TrimRight(dst, "0")
-	}
-	return dst
+	return appendPastHour(appendHundreds(dst, micros/hour), micros)
 }
 
-func appendOffset(dst []byte, seconds int64) []byte {
-	sign := byte('+')
-	if seconds < 0 {
-		sign, seconds = '-', -seconds
+// appendPastHour writes the :mm:ss of a clock.
+func appendPastHour(dst []byte, micros uint64) []byte {
+	dst = appendPair(append(dst, ':'), micros/minute%60)
+	return appendFraction(appendPair(append(dst, ':'), micros/second%60), micros%second)
+}
+
+func appendFraction(dst []byte, micros uint64) []byte {
+	if micros == 0 {
+		return dst
 	}
-	dst = appendHundreds(append(dst, sign), uint64(seconds/3600))
+	return bytes.TrimRight(appendPair(appendPair(appendPair(append(dst, '.'), micros/10000), micros/100%100), micros%100), "0")
+}
+
+func appendSign(dst []byte, n int64) []byte {
+	if n < 0 {
+		return append(dst, '-')
+	}
+	return append(dst, '+')
+}
+
+func appendOffset(dst []byte, east int64) []byte {
+	seconds := magnitude(east)
+	dst = appendHundreds(appendSign(dst, east), seconds/3600)
 	if seconds%3600 != 0 {
-		dst = appendPair(append(dst, ':'), uint64(seconds/60%60))
+		dst = appendPair(append(dst, ':'), seconds/60%60)
 	}
 	if seconds%60 != 0 {
-		dst = appendPair(append(dst, ':'), uint64(seconds%60))
+		dst = appendPair(append(dst, ':'), seconds%60)
 	}
 	return dst
-}
-
-// encodeInterval writes the parts that are not zero. One that follows a negative part always
-// has a sign, as in "-1 days +02:00:00".
-func encodeInterval(dst []byte, v *schema.Vector, row int) ([]byte, error) {
-	interval, start, afterNegative := v.Intervals[row], len(dst), false
-	begin := func(n int64) uint64 {
-		if len(dst) > start {
-			dst = append(dst, ' ')
-		}
-		if n < 0 {
-			dst, afterNegative = append(dst, '-'), true
-			return -uint64(n)
-		} else if afterNegative {
-			dst, afterNegative = append(dst, '+'), false
-		}
-		return uint64(n)
-	}
-	units := [...]string{" year", " mon", " day"}
-	for i, n := range [...]int32{interval.Months / 12, interval.Months % 12, interval.Days} {
-		if n == 0 {
-			continue
-		}
-		size := begin(int64(n))
-		dst = append(strconv.AppendUint(dst, size, 10), units[i]...)
-		if n != 1 {
-			dst = append(dst, 's')
-		}
-	}
-	if interval.Microseconds != 0 || len(dst) == start {
-		size := begin(interval.Microseconds)
-		dst = appendClock(dst, size)
-	}
-	return dst, nil
 }

@@ -29,15 +29,15 @@ var (
 )
 
 // momentReader gathers the pieces of a date and time in any order. Numbers whose place leaves
-// their meaning open are taken as month, day, year.
+// their meaning open are taken in the session's order.
 type momentReader struct {
 	moment
 	timeOnly, namedMonth, shortYear, beforeChrist, afternoon, julian bool
-	session                                                          *time.Location
+	session                                                          Style
 }
 
-func readMoment(text string, timeOnly bool, zone *time.Location) (moment, error) {
-	r := momentReader{timeOnly: timeOnly, session: zone}
+func readMoment(text string, timeOnly bool, style Style) (moment, error) {
+	r := momentReader{timeOnly: timeOnly, session: style}
 	if len(text) > maxTimeText {
 		return moment{}, errSyntax
 	}
@@ -191,10 +191,12 @@ func (r *momentReader) readDatePart(text string) error {
 	case has == hasYear && len(text) == 3 && n >= 1 && n <= 366:
 		r.setDays(daysOf(min(r.year, math.MaxInt32), 1, n))
 		return r.claim(hasMonth | hasDay)
-	case has == 0 && long, has == hasMonth && r.namedMonth && long, has == hasMonth|hasDay:
+	case (has == 0 || has == hasMonth && r.namedMonth) && (long || r.session.DateOrder == YMD), has == hasMonth|hasDay:
 		r.year, r.shortYear = n, !long
 		return r.claim(hasYear)
-	case has&hasMonth == 0:
+	case has == hasYear|hasMonth && r.namedMonth && long && r.shortYear: // what passed for the year was the day
+		n, r.year, r.shortYear = r.year, n, false
+	case has&hasMonth == 0 && (has != 0 || r.session.DateOrder != DMY):
 		r.month = n
 		return r.claim(hasMonth)
 	}
@@ -273,7 +275,7 @@ func (r *momentReader) readWord(text string) (err error) {
 
 func (r *momentReader) readSpecial(text string) error {
 	now := time.Now().UnixMicro()
-	offset := offsetAt(now/second, r.session)
+	offset := offsetAt(now/second, r.session.Zone)
 	today, clock := floorDivide(now+offset*second, day)
 	parts := hasDate
 	switch text {

@@ -1,13 +1,11 @@
 package pgvalue
 
 import (
-	"cmp"
 	"encoding/hex"
 	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
@@ -19,8 +17,8 @@ import (
 )
 
 // ParseText reads a value of type t by PostgreSQL's rules, and holds it to t's range, scale or
-// length. An instant without an offset is taken to be in zone; nil means UTC.
-func ParseText(t schema.Type, text string, zone *time.Location) (any, error) {
+// length.
+func ParseText(t schema.Type, text string, style *Style) (any, error) {
 	switch t.Kind {
 	case schema.Bool:
 		return parseBool(text)
@@ -35,9 +33,9 @@ func ParseText(t schema.Type, text string, zone *time.Location) (any, error) {
 	case schema.UUID:
 		return parseUUID(text)
 	case schema.Date, schema.Time, schema.Timestamp, schema.TimestampNTZ:
-		return parseDateTime(t.Kind, text, cmp.Or(zone, time.UTC))
+		return parseDateTime(t.Kind, text, style.complete())
 	case schema.Interval:
-		return parseInterval(text)
+		return parseInterval(text, style.complete().IntervalFormat)
 	}
 	if err := checkEncoding(text); err != nil {
 		return nil, err
@@ -46,7 +44,7 @@ func ParseText(t schema.Type, text string, zone *time.Location) (any, error) {
 	case t.Kind == schema.JSON:
 		return parseJSON(text, t.Alias != pgtype.JSONOID)
 	case t.SQL().Kind == schema.List:
-		return parseArray(t, text, zone)
+		return parseArray(t, text, style)
 	case t.Nested():
 		return nested.FromJSON(t, text)
 	}

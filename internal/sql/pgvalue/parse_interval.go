@@ -53,7 +53,7 @@ type intervalSum struct {
 	err  error
 }
 
-func parseInterval(text string) (any, error) {
+func parseInterval(text string, format IntervalFormat) (any, error) {
 	var sum intervalSum
 	switch {
 	case len(text) > maxTimeText:
@@ -61,7 +61,7 @@ func parseInterval(text string) (any, error) {
 	case strings.HasPrefix(text, "P"):
 		sum.readISO(text)
 	default:
-		sum.readWords(strings.ToLower(text))
+		sum.readWords(strings.ToLower(text), format)
 	}
 	switch {
 	case errors.Is(sum.err, errSyntax):
@@ -125,7 +125,7 @@ var intervalToken = regexp.MustCompile(`^[\s@,]*(?:([-+]?)\s*(?:(\d+:[\d:.]*)|(\
 
 // readWords reads from the right, since a unit follows its number. A bare number is seconds, or
 // days if hours follow it.
-func (s *intervalSum) readWords(text string) {
+func (s *intervalSum) readWords(text string, format IntervalFormat) {
 	var tokens [][]string
 	for text != "" {
 		token := intervalToken.FindStringSubmatch(text)
@@ -134,6 +134,12 @@ func (s *intervalSum) readWords(text string) {
 			return
 		}
 		tokens, text = append(tokens, token), text[len(token[0]):]
+	}
+	isSigned := func(token []string) bool { return token[1] != "" }
+	if format == StandardIntervals && len(tokens) > 0 && tokens[0][1] == "-" && !slices.ContainsFunc(tokens[1:], isSigned) {
+		for _, token := range tokens {
+			token[1] = "-"
+		}
 	}
 	u, ago := oneSecond, false
 	for _, token := range slices.Backward(tokens) {

@@ -34,15 +34,15 @@ func temporalName(kind schema.Kind) string {
 	return strings.TrimSuffix(schema.Of(kind).String(), " without time zone")
 }
 
-func parseDateTime(kind schema.Kind, text string, zone *time.Location) (any, error) {
+func parseDateTime(kind schema.Kind, text string, style Style) (any, error) {
 	var value int64
 	var err error
 	m, ok := readISO(text)
 	if !ok {
-		m, err = readMoment(text, kind == schema.Time, zone)
+		m, err = readMoment(text, kind == schema.Time, style)
 	}
 	if err == nil {
-		value, err = m.value(kind, zone)
+		value, err = m.value(kind, style.Zone)
 	}
 	switch {
 	case err == nil:
@@ -114,16 +114,20 @@ func (m *moment) value(kind schema.Kind, zone *time.Location) (int64, error) {
 	case kind == schema.Date:
 		return days, nil
 	}
-	wall := days*day + m.clock
+	micros := days*day + m.clock
 	switch {
 	case kind == schema.TimestampNTZ:
-		return wall, nil
 	case m.zone != nil:
-		return Instant(wall, m.zone), nil
+		micros = Instant(micros, m.zone)
 	case m.has&hasZone != 0:
-		return wall - m.offset*second, nil
+		micros -= m.offset * second
+	default:
+		micros = Instant(micros, zone)
 	}
-	return Instant(wall, zone), nil
+	if micros < firstDay*day {
+		return 0, errRange
+	}
+	return micros, nil
 }
 
 // readISO is the fast path for what programs write: 2024-03-10 01:02:03.456+01:00, with a T or a

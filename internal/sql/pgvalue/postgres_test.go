@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,8 @@ func randomInputs() (inputs []input) {
 		add("float4", "%de%d", r.IntN(200000)-100000, r.IntN(30)-15)
 		add("numeric", "%d%de-%d", r.Int64()>>r.IntN(64)-50, r.Int64()>>r.IntN(64), r.IntN(38))
 		add("interval", "%d mons %.2f days %.7f s", r.IntN(50)-25, r.NormFloat64()*3, r.NormFloat64()*1e5)
+		add("interval", "%d mons %d days %d min %.1f s", r.IntN(3)*13-13, r.IntN(3)-1, r.IntN(3)*61-61, float64(r.IntN(5)-2)/2)
+		add("date", "%02d/%d/%02d", r.IntN(33), r.IntN(15), r.IntN(40))
 		add("timestamptz", "%s", time.UnixMicro(r.Int64N(1<<53)-1<<52).UTC().Format("2006-01-02 15:04:05.999999"))
 	}
 	return inputs
@@ -75,12 +78,12 @@ func (o oracle) echo(sql string, oid uint32, text string, format int16) ([]byte,
 	return result.Rows[0][0], ""
 }
 
-func (o oracle) setZone(name string) (shown, code string) {
-	text, code := o.echo("SELECT set_config('TimeZone', $1, false)", 0, name, 0)
+func (o oracle) set(setting, value string) (shown, code string) {
+	text, code := o.echo("SELECT set_config('"+setting+"', $1, false)", 0, value, 0)
 	return string(text), code
 }
 
-func encodeValue(t require.TestingT, shown schema.Type, value any, binary bool, zone *time.Location) []byte {
+func encodeValue(t require.TestingT, shown schema.Type, value any, binary bool, style *Style) []byte {
 	held := shown
 	if d, ok := value.(decimal.Decimal); ok {
 		held.Scale = max(0, int(-d.Exponent()))
@@ -90,29 +93,29 @@ func encodeValue(t require.TestingT, shown schema.Type, value any, binary bool, 
 	v := schema.NewVector(held)
 	v.Append(nil)
 	v.Append(value)
-	data, err := NewEncoder(shown, binary, zone)([]byte("kept"), v, 1)
+	data, err := NewEncoder(shown, binary, style)([]byte("kept"), v, 1)
 	require.NoError(t, err)
 	require.Equal(t, "kept", string(data[:4]))
 	return data[4:]
 }
 
-func (o oracle) compare(in input, zone *time.Location) {
+func (o oracle) compare(in input, style *Style) {
 	builtin, _ := schema.ByName(in.typeName)
 	wantText, wantCode := o.echo("SELECT $1", builtin.OID, in.text, 0)
-	value, err := ParseText(builtin.Type, in.text, zone)
+	value, err := ParseText(builtin.Type, in.text, style)
 	if !assert.Equal(o, wantCode, pgerr.Code(err), "%q gives %s", in, wantText) || err != nil {
 		return
 	}
-	text, err := Format(builtin.Type, value, zone)
+	text, err := Format(builtin.Type, value, style)
 	require.NoError(o, err)
 	if !assert.Equal(o, string(wantText), text, "%q", in) {
 		return
 	}
 	wantBinary, _ := o.echo("SELECT $1", builtin.OID, in.text, 1)
-	assert.Equal(o, wantBinary, encodeValue(o, builtin.Type, value, true, zone), "%q", in)
+	assert.Equal(o, wantBinary, encodeValue(o, builtin.Type, value, true, style), "%q", in)
 	received, err := ParseBinary(builtin.Type, wantBinary)
 	require.NoError(o, err, "%q", in)
-	assert.Equal(o, string(wantText), string(encodeValue(o, builtin.Type, received, false, zone)), "%q", in)
+	assert.Equal(o, string(wantText), string(encodeValue(o, builtin.Type, received, false, style)), "%q", in)
 }
 
 func TestAgainstPostgres(t *testing.T) {
@@ -124,24 +127,52 @@ func TestAgainstPostgres(t *testing.T) {
 		o := oracle{t, conn}
 		zone, err := LoadZone("America/New_York")
 		require.NoError(t, err)
-		o.setZone(zone.String())
+		o.set("TimeZone", zone.String())
 		for _, in := range append(readInputs(t), randomInputs()...) {
-			o.compare(in, zone)
+			o.compare(in, &Style{Zone: zone})
 		}
+	})
+	t.Run("notations", func(t *testing.T) {
+		o := oracle{t, conn}
+		inputs := slices.DeleteFunc(append(readInputs(t), randomInputs()...), func(in input) bool {
+			return !regexp.MustCompile(`date|time|interval|float|bytea`).MatchString(in.typeName)
+		})
+		for _, c := range []struct {
+			zone, dates, intervals, digits, bytea string
+			Notation
+		}{
+			{"GMT-05:30", "SQL, DMY", "sql_standard", "0", "escape", Notation{SQLDates, DMY, StandardIntervals, true, true, 0}},
+			{"America/Sao_Paulo", "Postgres, YMD", "iso_8601", "-3", "hex", Notation{PostgresDates, YMD, ISOIntervals, false, true, 3}},
+			{"-3.5", "German, MDY", "postgres_verbose", "-15", "hex", Notation{GermanDates, MDY, VerboseIntervals, false, true, 15}},
+			{"UTC", "Postgres, DMY", "postgres", "3", "hex", Notation{DateFormat: PostgresDates, DateOrder: DMY}},
+		} {
+			zone, err := LoadZone(c.zone)
+			require.NoError(t, err)
+			for setting, value := range map[string]string{
+				"TimeZone": c.zone, "DateStyle": c.dates, "IntervalStyle": c.intervals, "extra_float_digits": c.digits, "bytea_output": c.bytea,
+			} {
+				o.set(setting, value)
+			}
+			for _, in := range inputs {
+				o.compare(in, &Style{zone, c.Notation})
+			}
+		}
+		o.set("DateStyle", "ISO, MDY")
 	})
 	t.Run("the TimeZone setting", func(t *testing.T) {
 		o := oracle{t, conn}
 		for _, name := range []string{
 			"UTC", "utc", "asia/kolkata", "AMERICA/PORT-AU-PRINCE", "Australia/Lord_Howe", "etc/gmt+5", "+02", "-7", "5.5", "0", "+02:00",
 			"GMT+01:00", "gmt-03:30", "UTC+2", "<+03>-03", "ABC5DEF", "CET-1CEST,M3.5.0,M10.5.0/3", "Mars/Olympus", "../zone", "Local", "200",
+			"GMT-05:30:15", "interval '-08:15'", "INTERVAL '1 day'",
 		} {
-			wantName, wantCode := o.setZone(name)
+			wantName, wantCode := o.set("TimeZone", name)
 			zone, err := LoadZone(name)
 			require.Equal(t, wantCode, pgerr.Code(err), name)
 			if err == nil {
 				require.Equal(t, wantName, zone.String())
-				o.compare(input{"timestamptz", "2024-01-15 12:00"}, zone)
-				o.compare(input{"timestamptz", "2024-07-15 12:00Z"}, zone)
+				o.compare(input{"timestamptz", "2024-01-15 12:00"}, &Style{Zone: zone})
+				o.compare(input{"timestamptz", "2024-07-15 12:00Z"}, &Style{Zone: zone})
 			}
 		}
 	})

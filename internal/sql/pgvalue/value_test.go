@@ -50,7 +50,7 @@ func TestDeclaredLimits(t *testing.T) {
 
 func TestRelativeDays(t *testing.T) {
 	before := time.Now()
-	now, err := ParseText(schema.Of(schema.Timestamp), "now", FixedZone(-5*3600))
+	now, err := ParseText(schema.Of(schema.Timestamp), "now", &Style{Zone: FixedZone(-5 * 3600)})
 	require.NoError(t, err)
 	require.WithinRange(t, time.UnixMicro(now.(int64)), before.Truncate(time.Microsecond), time.Now())
 
@@ -128,7 +128,7 @@ func TestEncodersDoNotAllocate(t *testing.T) {
 	buffer := make([]byte, 0, 256)
 	for _, v := range commonColumns() {
 		for _, binary := range []bool{false, true} {
-			encode := NewEncoder(v.Type, binary, zone)
+			encode := NewEncoder(v.Type, binary, &Style{Zone: zone})
 			require.Zero(t, testing.AllocsPerRun(10, func() { _, _ = encode(buffer, v, 0) }), v.Type.String())
 		}
 	}
@@ -137,7 +137,7 @@ func TestEncodersDoNotAllocate(t *testing.T) {
 func BenchmarkEncodeText(b *testing.B) {
 	buffer := make([]byte, 0, 256)
 	for _, v := range commonColumns() {
-		encode := NewEncoder(v.Type, false, time.UTC)
+		encode := NewEncoder(v.Type, false, nil)
 		b.Run(v.Type.String(), func(b *testing.B) {
 			for b.Loop() {
 				_, _ = encode(buffer, v, 0)
@@ -148,7 +148,7 @@ func BenchmarkEncodeText(b *testing.B) {
 
 func BenchmarkParseTimestamp(b *testing.B) {
 	for b.Loop() {
-		_, _ = ParseText(schema.Of(schema.Timestamp), "2024-03-10T01:02:03.123456Z", time.UTC)
+		_, _ = ParseText(schema.Of(schema.Timestamp), "2024-03-10T01:02:03.123456Z", nil)
 	}
 }
 

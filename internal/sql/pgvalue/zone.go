@@ -57,15 +57,21 @@ func LoadZone(name string) (*time.Location, error) {
 	if hours, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(hours) < maxZoneHours {
 		return FixedZone(int(hours * 3600)), nil
 	}
-	if text, ok := strings.CutPrefix(name, "INTERVAL '"); ok {
-		value, _ := ParseText(schema.Of(schema.Interval), strings.TrimSuffix(text, "'"), nil) // text that is no interval is refused below
+	if parts := intervalZone.FindStringSubmatch(name); parts != nil {
+		value, _ := ParseText(schema.Of(schema.Interval), parts[1], nil) // text that is no interval is refused below
 		span, ok := value.(schema.IntervalValue)
 		if seconds := span.Microseconds / second; ok && span.Months == 0 && span.Days == 0 && max(seconds, -seconds) < maxZoneHours*3600 {
 			return FixedZone(int(seconds)), nil
 		}
 	}
-	return ConversionZone(name)
+	zone, err := ConversionZone(name)
+	if err == nil && offsetAt(0, zone)%60 != 0 {
+		return nil, pgerr.New(pgerrcode.InvalidParameterValue, `the offset of time zone "%s" is not whole minutes`, name)
+	}
+	return zone, err
 }
+
+var intervalZone = regexp.MustCompile(`^(?i:interval)\s*'([^']*)'$`)
 
 // FixedZone returns the zone that is so many seconds east of UTC, named as PostgreSQL names it.
 func FixedZone(seconds int) *time.Location {
@@ -73,7 +79,7 @@ func FixedZone(seconds int) *time.Location {
 	if seconds == 0 {
 		west[0] = '-'
 	}
-	return time.FixedZone(fmt.Sprintf("<%s>%s", east, west), seconds)
+	return makeZone(fmt.Sprintf("<%s>%s", east, west), string(east), seconds, "")
 }
 
 // ConversionZone reads a zone as AT TIME ZONE, date_trunc and timestamp input do. Unlike in
@@ -94,7 +100,7 @@ func ConversionZone(name string) (*time.Location, error) {
 }
 
 // posixForm matches a name and an offset, and then perhaps summer time's name, offset and rules.
-var posixForm = regexp.MustCompile(`^(?:[A-Z]*|<[-+:\w]*>)([-+]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?` +
+var posixForm = regexp.MustCompile(`^([A-Z]*|<[-+:\w]*>)([-+]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?` +
 	`((?:[A-Z]{3,}|<[-+:\w]+>)(?:[-+]?[\d:]+)?(?:(?:,[JM]?[\d.]+(?:/[-+]?[\d:]+)?){2})?)?$`)
 
 func posixZone(name string) *time.Location {
@@ -102,21 +108,26 @@ func posixZone(name string) *time.Location {
 		return nil
 	}
 	parts := posixForm.FindStringSubmatch(name)
-	if parts == nil || digitsOf(parts[2]) >= maxZoneHours {
+	if parts == nil || digitsOf(parts[3]) >= maxZoneHours {
 		return nil
 	}
-	offset := digitsOf(parts[2])*3600 + max(0, digitsOf(parts[3]))*60 + max(0, digitsOf(parts[4]))
-	if parts[1] != "-" {
+	offset := digitsOf(parts[3])*3600 + max(0, digitsOf(parts[4]))*60 + max(0, digitsOf(parts[5]))
+	if parts[2] != "-" {
 		offset = -offset
 	}
-	if parts[5] == "" {
-		return time.FixedZone(name, offset)
+	if parts[6] == "" {
+		return makeZone(name, strings.Trim(parts[1], "<>"), offset, "")
 	}
-	// Go applies POSIX rules only as the footer of a zone file (RFC 8536), so make the least one:
-	// twice a header and one local time type, without transitions.
-	block := appendLongs([]byte("TZif2"+strings.Repeat("\x00", 15)), 0, 0, 0, 0, 1, 1, uint32(offset))
-	block = append(block, 0, 0, 0)
-	zone, _ := time.LoadLocationFromTZData(name, fmt.Appendf(nil, "%s%s\n%s\n", block, block, name))
+	return makeZone(name, parts[1], offset, name)
+}
+
+// makeZone returns a zone that has one offset, unless there are POSIX rules. Go takes rules, and an abbreviation that
+// is not the name, only from a zone file (RFC 8536). So this makes the least one: twice a header and one local time
+// type, without transitions, and the rules as the footer.
+func makeZone(name, abbreviation string, offset int, rules string) *time.Location {
+	block := appendLongs([]byte("TZif2"+strings.Repeat("\x00", 15)), 0, 0, 0, 0, 1, uint32(len(abbreviation)+1), uint32(offset))
+	block = fmt.Appendf(block, "\x00\x00%s\x00", abbreviation)
+	zone, _ := time.LoadLocationFromTZData(name, fmt.Appendf(nil, "%s%s\n%s\n", block, block, rules))
 	return zone
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
@@ -64,6 +65,8 @@ type binder struct {
 	// depth counts the fragments that are being bound, and entry is the position at which the statement names the outermost.
 	depth, entry      int
 	fragmentArguments []*tree.Expr
+	// literals is set if they are not read in the style of Env.
+	literals *pgvalue.Style
 	// onUse has what follows from naming a guarded column. As in PostgreSQL, a denial comes after all other errors.
 	onUse  map[*tree.Attribute]func()
 	denial *pgerr.Error

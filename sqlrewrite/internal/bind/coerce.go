@@ -175,7 +175,7 @@ func (b *binder) convert(e *tree.Expr, to schema.Type, explicit bool) *tree.Expr
 		to.Kind == schema.String && from.Kind == schema.List && pgfunc.IsObjectName(from.Element()):
 		return b.convert(b.coerce(e, pgfunc.TextArray), to, explicit)
 	}
-	f := pgfunc.Cast(b.Env, from, to, explicit)
+	f := pgfunc.Cast(b.envOf(e), from, to, explicit)
 	if f == nil {
 		return relabeled(e, to)
 	}

@@ -25,13 +25,13 @@ func (b *binder) within(f tree.Fragment, sql string, arguments []*tree.Expr, bin
 		b.fail(pgerrcode.UndefinedColumn, "%s", f.Problem)
 	}
 	b.countSource()
-	text, names, location, outer := b.Text, b.Namespace, b.location, b.fragmentArguments
+	text, names, location, outer, literals := b.Text, b.Namespace, b.location, b.fragmentArguments, b.literals
 	if b.depth == 0 {
 		b.entry = b.position()
 	}
-	b.Text, b.Namespace, b.fragmentArguments, b.depth = sql, f.Names, arguments, b.depth+1
+	b.Text, b.Namespace, b.fragmentArguments, b.literals, b.depth = sql, f.Names, arguments, f.Literals, b.depth+1
 	defer func() {
-		b.Text, b.Namespace, b.location, b.fragmentArguments, b.depth = text, names, location, outer, b.depth-1
+		b.Text, b.Namespace, b.location, b.fragmentArguments, b.literals, b.depth = text, names, location, outer, literals, b.depth-1
 	}()
 	parsed, isKnown := parsedFragments.Get(sql)
 	if !isKnown {
@@ -41,6 +41,16 @@ func (b *binder) within(f tree.Fragment, sql string, arguments []*tree.Expr, bin
 		parsedFragments.Add(sql, parsed)
 	}
 	bind(parsed)
+}
+
+// envOf returns the Env in which e is converted.
+func (b *binder) envOf(e *tree.Expr) *pgfunc.Env {
+	if b.literals == nil || !isUnknown(e) {
+		return b.Env
+	}
+	env := *b.Env
+	env.Style = *b.literals
+	return &env
 }
 
 // expression binds a fragment that can name the columns of an item.

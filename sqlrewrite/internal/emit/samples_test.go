@@ -68,7 +68,7 @@ type sample struct {
 }
 
 func (s sampler) sample(call string, declared []schema.Type) sample {
-	c := sample{call: call, zone: pick(s, []string{"UTC", "Etc/GMT-3", "America/New_York"})}
+	c := sample{call: call, zone: pick(s, []string{"UTC", "GMT-05:30", "America/New_York"})}
 	for i, t := range declared {
 		held, isConstant := s.heldAs(t), s.IntN(2) == 0 && (i < len(declared)-1 || slices.Contains(c.isConstant, false))
 		operand, constant := fmt.Sprint("a", i), any(nil)

@@ -55,7 +55,7 @@ func New(t testing.TB) *Planner {
 	require.NoError(t, err)
 	t.Cleanup(engine.Close)
 	p := &Planner{
-		Env:    &pgfunc.Env{Context: t.Context(), Zone: time.UTC, TransactionStart: time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)},
+		Env:    &pgfunc.Env{Context: t.Context(), Style: pgvalue.Style{Zone: time.UTC}, TransactionStart: time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)},
 		tables: map[string]*tree.Relation{"logs": {Schema: "public", Name: "logs", Fields: logFields, Scannable: true, Rows: func() int64 { return 1e7 }}},
 		engine: engine,
 	}
@@ -166,12 +166,12 @@ func (p *Planner) Run(q *tree.Block) (schema.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.engine.Run(p.Env.Context, statement, p.Env.Zone)
+	return p.engine.Run(p.Env.Context, statement)
 }
 
 // Rows runs a statement.
 func (p *Planner) Rows(statement *duck.Program) (all [][]any, err error) {
-	rows, err := p.engine.Run(p.Env.Context, statement, p.Env.Zone)
+	rows, err := p.engine.Run(p.Env.Context, statement)
 	if err != nil {
 		return nil, err
 	}

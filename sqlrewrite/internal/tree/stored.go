@@ -3,6 +3,7 @@ package tree
 import (
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
 
 // Namespace tells what names mean.
@@ -23,6 +24,8 @@ type Fragment struct {
 	Title string
 	SQL   string
 	Names Namespace
+	// Literals is the style in which its literals are read.
+	Literals *pgvalue.Style
 	// Problem, if set, says why it cannot be used.
 	Problem string
 }
