@@ -34,12 +34,12 @@ func init() {
 		inSQL("@>", takes(AnyArray, AnyArray), Bool, "list_has_all($1, $2) > (list_count($2) < len($2))").that(HasAll),
 		inSQL("<@", takes(AnyArray, AnyArray), Bool, "list_has_all($2, $1) > (list_count($1) < len($1))").that(AllIn),
 		inSQL("&&", takes(AnyArray, AnyArray), Bool, "list_has_any($1, $2)").that(HasAny),
-		inGo("array_positions", takes(AnyArray, AnyElement), Int4Array, ofItems(positionsOf)).seeingNulls(),
-		inGo("array_position", takes(AnyArray, AnyElement, Int4), Int4, ofItems(positionOf)).withDefaults(int64(0)).seeingNulls(),
-		inGo("array_remove", takes(AnyArray, AnyElement), AnyArray, ofItems(func(items []any, _ int64, args []any) (any, error) {
-			return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return sameItem(item, args[1]) }), nil
+		inGo("array_positions", takes(AnyArray, AnyElement), Int4Array, seeking(positionsOf)).seeingNulls(),
+		inGo("array_position", takes(AnyArray, AnyElement, Int4), Int4, seeking(positionOf)).withDefaults(int64(0)).seeingNulls(),
+		inGo("array_remove", takes(AnyArray, AnyElement), AnyArray, seeking(func(items []any, isSought func(any) bool, _ int64, _ []any) (any, error) {
+			return slices.DeleteFunc(slices.Clone(items), isSought), nil
 		})).seeingNulls(),
-		inGo("array_replace", takes(AnyArray, AnyElement, AnyElement), AnyArray, ofItems(replaceItems)).seeingNulls(),
+		inGo("array_replace", takes(AnyArray, AnyElement, AnyElement), AnyArray, seeking(replaceItems)).seeingNulls(),
 		inGo("array_fill", takes(AnyElement, Int4Array), AnyArray, fillArray).seeingNulls(),
 		inGo("trim_array", takes(AnyArray, Int4), AnyArray, try2(func(items []any, count int64) ([]any, error) {
 			if count < 0 || count > int64(len(items)) {
@@ -61,6 +61,15 @@ func ofItems(f func(items []any, lower int64, args []any) (any, error)) callFunc
 			return f(args[0].([]any), 0, args)
 		}
 		return f(args[0].([]any), 1, args)
+	}
+}
+
+// seeking is ofItems for a function that looks for its second argument among the items.
+func seeking(f func(items []any, isSought func(any) bool, lower int64, args []any) (any, error)) callFunc {
+	return func(env *Env, types []schema.Type, args []any) (any, error) {
+		sought := replaceJSON(types[1], args[1], appendCanonical)
+		isSought := func(item any) bool { return sameItem(replaceJSON(types[1], item, appendCanonical), sought) }
+		return ofItems(func(items []any, lower int64, _ []any) (any, error) { return f(items, isSought, lower, args) })(env, types, args)
 	}
 }
 
@@ -102,32 +111,32 @@ func compareItems(a, b any) int {
 	return schema.Compare(a, b)
 }
 
-func positionsOf(items []any, lower int64, args []any) (any, error) {
+func positionsOf(items []any, isSought func(any) bool, lower int64, _ []any) (any, error) {
 	places := []any{}
 	for i, item := range items {
-		if sameItem(item, args[1]) {
+		if isSought(item) {
 			places = append(places, lower+int64(i))
 		}
 	}
 	return places, nil
 }
 
-func positionOf(items []any, lower int64, args []any) (any, error) {
+func positionOf(items []any, isSought func(any) bool, lower int64, args []any) (any, error) {
 	if args[2] == nil {
 		return nil, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "initial position must not be null")
 	}
 	for i, item := range items {
-		if place := lower + int64(i); place >= args[2].(int64) && sameItem(item, args[1]) {
+		if place := lower + int64(i); place >= args[2].(int64) && isSought(item) {
 			return place, nil
 		}
 	}
 	return nil, nil
 }
 
-func replaceItems(items []any, _ int64, args []any) (any, error) {
+func replaceItems(items []any, isSought func(any) bool, _ int64, args []any) (any, error) {
 	items = slices.Clone(items)
 	for i, item := range items {
-		if sameItem(item, args[1]) {
+		if isSought(item) {
 			items[i] = args[2]
 		}
 	}

@@ -14,6 +14,8 @@ var (
 	Least       = construct("LEAST", "least($*)")
 	Clamp       = construct("CLAMP", "CASE WHEN $1 > $2 THEN $2 WHEN $1 < $3 THEN $3 ELSE $1 END")
 	Grouping    = &Function{Name: "GROUPING", Aggregator: "grouping", SQL: "$*"}
+	// FirstBy is the aggregate that gives its first argument, even if NULL, in the first row whose second is least.
+	FirstBy = &Function{Name: "FIRST BY", Aggregator: "arg_min_null", SQL: "$*"}
 
 	Array = construct("ARRAY", "[$*]")
 	// DuckDB would count a negative subscript from the end.
@@ -60,8 +62,3 @@ var (
 )
 
 func construct(name, sql string) *Function { return &Function{Name: name, SQL: sql, SeesNulls: true} }
-
-// JSONSortKey sorts jsonb by kind and then by value, though arrays and objects go by their text.
-var JSONSortKey = construct("JSON SORT KEY", `CASE WHEN $1 IS NOT NULL THEN struct_pack(
-	kind := CASE left($1, 1) WHEN 'n' THEN 0 WHEN '"' THEN 1 WHEN 'f' THEN 3 WHEN 't' THEN 3 WHEN '[' THEN 4 WHEN '{' THEN 5 ELSE 2 END,
-	number := coalesce(TRY_CAST($1 AS DOUBLE), 0), spelling := rtrim($1, '"')) END`)

@@ -3,7 +3,6 @@ package pgfunc
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -84,12 +83,4 @@ func (w *jsonWork) hasMember(whole, wantedKey, wanted string) bool {
 		}
 	}
 	return false
-}
-
-// trimFraction drops the zeros that jsonb keeps at the end of a number.
-func trimFraction(number string) string {
-	if !strings.Contains(number, ".") {
-		return number
-	}
-	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 }

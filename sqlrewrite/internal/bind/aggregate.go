@@ -32,14 +32,21 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	switch {
 	case f.Meaning == pgfunc.OfSeconds:
 		args[last] = b.call("date_part", b.constant(pgfunc.Text, "epoch"), args[last])
-	case f.Meaning == pgfunc.Extreme && tree.Sortable(args[last]) != args[last]:
+	case f.Meaning == pgfunc.Extreme && args[last].Type.Kind == schema.List && pgfunc.HoldsJSONB(args[last].Type):
+		f, args = &pgfunc.Function{Name: f.Name, Class: f.Class, Aggregator: "arg_" + f.Aggregator, SQL: "$*"}, append(args, tree.Sortable(args[last]))
+	case f.Meaning == pgfunc.Extreme && (args[last].Type.Kind == schema.JSON || tree.Sortable(args[last]) != args[last]):
 		b.check(noFunction(f.Name, arguments{values: args}, false))
+	case node.AggDistinct && f.Meaning != pgfunc.Collects:
+		args = tree.Map(args, tree.Canonical)
 	}
 	call := aggregated(f, pgfunc.Held(returns), args...)
 	call.Clauses.Distinct = node.AggDistinct
+	then := f.Then
 	switch {
+	case node.AggDistinct && f.Meaning == pgfunc.Collects && pgfunc.Is(args[0].Type, pgfunc.JSONB):
+		then = b.distinctJSON(s, args[0], node.AggOrder)
 	case node.AggWithinGroup:
-		if tree.Sortable(args[last]) != args[last] {
+		if args[last].Type.Kind == schema.JSON || tree.Sortable(args[last]) != args[last] {
 			b.refuse("WITHIN GROUP on type " + args[last].Type.String())
 		}
 		call.Clauses.Order = []tree.SortKey{b.sortKey(node.AggOrder[0].GetSortBy(), last)}
@@ -70,10 +77,22 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	if owner != s {
 		result = &tree.Expr{Form: tree.OuterAggregate, Type: call.Type, Value: result, Column: column, Traits: tree.HasColumn}
 	}
-	if f.Then != nil {
-		return b.apply(f.Then, []*tree.Expr{result}, f.Then.Returns)
+	if then != nil {
+		return b.apply(then, []*tree.Expr{result}, then.Returns)
 	}
 	return result
+}
+
+// distinctJSON returns what finishes array_agg(DISTINCT e) for jsonb, which DuckDB can only tell apart by its text.
+func (b *binder) distinctJSON(s *scope, e *tree.Expr, order []*pg.Node) *pgfunc.Function {
+	var first tree.SortKey
+	for _, item := range slices.Backward(order) {
+		if !b.expr(s, item.GetSortBy().Node).Equal(e) {
+			b.fail(pgerrcode.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		}
+		first = b.sortKey(item.GetSortBy(), 0)
+	}
+	return pgfunc.DistinctJSON(first.Descending, first.NullsFirst)
 }
 
 // computeOnlyIf keeps arguments from failing on the rows that FILTER drops, for which DuckDB would

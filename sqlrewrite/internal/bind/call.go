@@ -183,6 +183,9 @@ func (b *binder) invoke(c *candidate) *tree.Expr {
 			return e
 		}
 	}
+	if c.Meaning == pgfunc.HasAll || c.Meaning == pgfunc.AllIn || c.Meaning == pgfunc.HasAny {
+		args = tree.Map(args, tree.Canonical)
+	}
 	e := b.apply(c.Function, args, returns)
 	if c.Class == pgfunc.SetReturning {
 		e = unnest(e)

@@ -54,6 +54,9 @@ func (b *binder) dispatch(s *scope, node *pg.Node) *tree.Expr {
 	case *pg.Node_MinMaxExpr:
 		f := minMax[n.MinMaxExpr.Op]
 		args := b.unify(f.Name, b.exprs(s, n.MinMaxExpr.Args))
+		if pgfunc.Is(args[0].Type, pgfunc.JSONB) {
+			return b.apply(pgfunc.ExtremeJSON(f), args, pgfunc.JSONB)
+		}
 		return computed(f, args[0].Type, args...)
 	case *pg.Node_NullTest:
 		return b.nullTest(b.expr(s, n.NullTest.Arg), n.NullTest.Nulltesttype == pg.NullTestType_IS_NULL)

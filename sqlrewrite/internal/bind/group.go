@@ -139,7 +139,19 @@ func (b *binder) splitGrouping(s *scope, q *tree.Block, having []*tree.Expr) {
 	}
 	b.expandSetKeys(inner)
 	b.computeSharedFilters(inner)
+	b.computeJSONKeys(inner)
 	q.From, q.Where, q.GroupBy, q.Sets = g.source, having, nil, nil
+}
+
+// computeJSONKeys gives each key of jsonb a column, since grouping by value names it several times.
+func (b *binder) computeJSONKeys(q *tree.Block) {
+	own := tree.ColumnsOf(q.From)
+	keys := slices.DeleteFunc(slices.Clone(q.GroupBy), func(key *tree.Expr) bool {
+		return !pgfunc.HoldsJSONB(key.Type) || key.Form == tree.Reference && slices.Contains(own, key.Column)
+	})
+	if len(keys) > 0 {
+		b.computeFirst(q, func(e *tree.Expr) bool { return slices.Contains(keys, e) })
+	}
 }
 
 func (g *grouping) add(e *tree.Expr) *tree.Expr { return g.expose(g.source, e) }

@@ -102,11 +102,14 @@ func (b *binder) compare(operator tree.Comparison, left, right *tree.Expr) *tree
 		return b.compareClashing(operator, left, right)
 	}
 	left, right = b.comparable(operator, left, right)
+	if operator.Ordered() {
+		left, right = tree.Sortable(left), tree.Sortable(right)
+	} else {
+		left, right = tree.Canonical(left), tree.Canonical(right)
+	}
 	switch kind := left.Type.Kind; {
 	case left.IsNull() || right.IsNull():
 		return tree.Null(pgfunc.Bool)
-	case operator.Ordered() && tree.Sortable(left) != left:
-		left, right = tree.Sortable(left), tree.Sortable(right)
 	case left.Form == tree.Constant && right.Form == tree.Constant && kind < schema.Interval:
 		return tree.Boolean(operator.Holds(schema.Compare(left.Value, right.Value)))
 	}
@@ -167,7 +170,7 @@ func (b *binder) notDistinct(left, right *tree.Expr) *tree.Expr {
 	case left.Form == tree.Constant || right.Form == tree.Constant:
 		return isTrue(b.compare(tree.Equal, left, right))
 	}
-	return computed(pgfunc.NotDistinct, pgfunc.Bool, left, right)
+	return computed(pgfunc.NotDistinct, pgfunc.Bool, tree.Canonical(left), tree.Canonical(right))
 }
 
 func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
@@ -180,7 +183,7 @@ func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
 	if !pgfunc.Is(left.Type, value.Type) {
 		value = left
 	}
-	if left.Form == tree.Constant && right.Form == tree.Constant {
+	if left.Form == tree.Constant && right.Form == tree.Constant || pgfunc.HoldsJSONB(left.Type) {
 		return choice([]*tree.Expr{b.compare(tree.Equal, left, right)}, []*tree.Expr{tree.Null(value.Type)}, value)
 	}
 	return computed(pgfunc.NullIf, value.Type, left, right)
@@ -198,7 +201,7 @@ func (b *binder) in(subject *tree.Expr, items []*tree.Expr) *tree.Expr {
 	}
 	if ok && len(items) > 1 && subject.Form != tree.Constant && !t.Nested() && t.Alias != bpchar.Alias && !pgfunc.Is(t, pgfunc.JSON) &&
 		!slices.ContainsFunc(items, func(item *tree.Expr) bool { return item.Has(^tree.HasParameter) }) {
-		return computed(pgfunc.In, pgfunc.Bool, b.coerceAll(all, t)...)
+		return computed(pgfunc.In, pgfunc.Bool, tree.Map(b.coerceAll(all, t), tree.Canonical)...)
 	}
 	equal := tree.Map(items, func(item *tree.Expr) *tree.Expr { return b.compare(tree.Equal, subject, item) })
 	return or(equal...)
@@ -241,7 +244,7 @@ func (b *binder) quantified(operator string, all bool, subject, array *tree.Expr
 	case membership:
 		var item *tree.Expr
 		subject, item = b.comparable(comparison, subject, element(array))
-		array = b.coerce(array, schema.ListOf(item.Type))
+		subject, array = tree.Canonical(subject), tree.Canonical(b.coerce(array, schema.ListOf(item.Type)))
 	case subject.Has(tree.HasSubquery):
 		b.refuse("a subquery before " + operator + " ANY or ALL of an array")
 	default:

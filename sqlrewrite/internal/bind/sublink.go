@@ -73,7 +73,11 @@ func (b *binder) comparableWithRows(operator tree.Comparison, subject *tree.Expr
 		return b.keyBeside(subject, item.Type), b.convertOutputs(q, func(_ int, e *tree.Expr) *tree.Expr { return b.keyBeside(e, subject.Type) })
 	}
 	subject, item = b.comparable(operator, subject, item)
-	return subject, b.convertOutputs(q, func(_ int, e *tree.Expr) *tree.Expr { return b.coerce(e, item.Type) })
+	key := tree.Canonical
+	if operator.Ordered() {
+		key = tree.Sortable
+	}
+	return key(subject), b.convertOutputs(q, func(_ int, e *tree.Expr) *tree.Expr { return key(b.coerce(e, item.Type)) })
 }
 
 // quantifiedSubquery binds IN, ANY or ALL of a subquery.
@@ -93,7 +97,7 @@ func (b *binder) quantifiedSubquery(s *scope, node *pg.SubLink, q *tree.Block) *
 	case len(q.Names) < width:
 		b.fail(pgerrcode.SyntaxError, "subquery has too few columns")
 	}
-	if comparison, ok := tree.Comparisons[operator]; ok && !subject.Is(pgfunc.Row) && tree.Sortable(q.Outputs[0]) == q.Outputs[0] {
+	if comparison, ok := tree.Comparisons[operator]; ok && !subject.Is(pgfunc.Row) {
 		subject, q = b.comparableWithRows(comparison, subject, q)
 		if all {
 			comparison = comparison.Negated()

@@ -44,7 +44,7 @@ func (b *binder) over(s *scope, call *tree.Expr, w *pg.WindowDef) {
 
 	clauses := call.Clauses
 	for _, key := range b.exprs(&inner, w.PartitionClause) {
-		clauses.Partition = append(clauses.Partition, addArgument(call, b.known(key)))
+		clauses.Partition = append(clauses.Partition, addArgument(call, tree.Canonical(b.known(key))))
 	}
 	key := b.sortKeys(&inner, call, w.OrderClause)
 	clauses.Frame = w.FrameOptions

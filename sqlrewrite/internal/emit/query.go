@@ -50,6 +50,7 @@ func Query(ctx context.Context, q *tree.Block) (*duck.Program, []*tree.TableRef,
 }
 
 func (p *printer) query(q *tree.Block) string {
+	q = p.byValue(q)
 	var sql strings.Builder
 	p.with(&sql, q.With)
 	sql.WriteString("SELECT ")
@@ -119,7 +120,7 @@ func (p *printer) with(sql *strings.Builder, ctes []*tree.CTE) {
 		case cte.All:
 			fmt.Fprintf(sql, "%sw%d AS ((%s) UNION ALL (%s)) ", separator, cte.ID, p.query(cte.Query), p.query(cte.Recursion))
 		default:
-			fmt.Fprintf(sql, "%sw%d AS ((%s) UNION (%s)) ", separator, cte.ID, p.query(cte.Query), p.query(cte.Recursion))
+			fmt.Fprintf(sql, "%sw%d AS (%s) ", separator, cte.ID, p.recursiveUnion(cte))
 		}
 		separator = ", "
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/duck"
@@ -49,11 +48,7 @@ func (p *printer) source(source tree.FromItem) string {
 			most = max(most, p.joins)
 		}
 		p.joins = most
-		operator := " " + s.Operator + " "
-		if s.All {
-			operator += "ALL "
-		}
-		return p.aliased("("+strings.Join(arms, operator)+")", s.Columns)
+		return p.aliased(p.combine(s, arms), s.Columns)
 	}
 	join := source.(*tree.Join)
 	p.joins++

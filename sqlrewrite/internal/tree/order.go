@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
@@ -38,8 +37,26 @@ func Sortable(e *Expr) *Expr {
 	switch {
 	case pgfunc.Is(e.Type, pgfunc.Inet):
 		return NewCall(nil, pgfunc.InetSortKey, pgfunc.Bytea, e)
-	case e.Type.Kind == schema.JSON:
-		return NewCall(nil, pgfunc.JSONSortKey, schema.Of(schema.Struct), e)
+	case pgfunc.HoldsJSONB(e.Type):
+		return converted(pgfunc.JSONSortKey(e.Type), e)
 	}
 	return e
+}
+
+// Canonical returns an expression of the same type, of which DuckDB finds those values equal that PostgreSQL does.
+func Canonical(e *Expr) *Expr {
+	if pgfunc.HoldsJSONB(e.Type) {
+		return converted(pgfunc.CanonicalJSON(e.Type), e)
+	}
+	return e
+}
+
+// converted applies a function that cannot fail, at once if e is a constant.
+func converted(f *pgfunc.Function, e *Expr) *Expr {
+	call := NewCall(nil, f, f.Returns, e)
+	if e.Form != Constant {
+		return call
+	}
+	value, _ := call.Call([]any{e.Value})
+	return &Expr{Form: Constant, Type: f.Returns, Value: value}
 }
