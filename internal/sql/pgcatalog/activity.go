@@ -30,6 +30,7 @@ func init() {
 	define("pg_cancel_backend(int4) bool", signal(false)).Volatile = true
 	define("pg_terminate_backend(int4) bool", signal(true)).Volatile = true
 	define("pg_terminate_backend(int4, int8) bool", signal(true)).Volatile = true
+	defineConstant([]any{}, "pg_blocking_pids(int4) _int4", "pg_safe_snapshot_blocking_pids(int4) _int4") // there are no locks to wait for
 	defineFact(func(c *System) any { return c.Own.Query }, "current_query() text")
 	defineFact(func(c *System) any { host, _ := splitAddress(c.Own.Client); return host }, "inet_client_addr() inet")
 	defineFact(func(c *System) any { _, port := splitAddress(c.Own.Client); return port }, "inet_client_port() int4")

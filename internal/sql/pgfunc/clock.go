@@ -32,6 +32,9 @@ func init() {
 		now, now.named("transaction_timestamp"),
 		clock("statement_timestamp", func(env *Env) time.Time { return env.StatementStart }),
 		clock("clock_timestamp", func(*Env) time.Time { return time.Now() }).volatile(),
+		inGo("timeofday", nil, Text, func(env *Env, _ []schema.Type, _ []any) (any, error) {
+			return time.Now().In(cmp.Or(env.Zone, time.UTC)).Format("Mon Jan 02 15:04:05.000000 2006 MST"), nil
+		}).volatile(),
 	)
 	for _, zone := range []schema.Type{Text, Interval} {
 		register(atTimeZone(zone, Timestamptz, Timestamp), atTimeZone(zone, Timestamp, Timestamptz))
