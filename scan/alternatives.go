@@ -46,7 +46,7 @@ func (p *plan) compileOr(f Or) *condition {
 				continue
 			}
 		case Text:
-			texts.add(fmt.Sprintf("%d %q %t", part.Column, part.Path, part.AsText), part)
+			texts.add(fmt.Sprintf("%d %q %t %t", part.Column, part.Path, part.AsText, part.OrArray), part)
 			continue
 		}
 		c.parts = append(c.parts, p.compile(part))

@@ -83,7 +83,11 @@ func describe(f Filter, fields []schema.Field) string {
 	case Or:
 		return describeParts(f, fields, " OR ", "false")
 	case Text:
-		return strings.Join(append([]string{fieldOf(fields, f.Column).Name}, f.Path...), ".") + " " + f.Pattern.Summary()
+		text := strings.Join(append([]string{fieldOf(fields, f.Column).Name}, f.Path...), ".") + " " + f.Pattern.Summary()
+		if f.OrArray {
+			return "(" + text + " or has an array)"
+		}
+		return text
 	case Compare:
 		field := fieldOf(fields, f.Column)
 		value, err := pgvalue.Format(schema.Of(field.Type.Kind).SQL(), f.Value, nil)

@@ -20,7 +20,9 @@ type Text struct {
 	Path []string
 	// AsText matches what column->...->>'last' gives instead: the text of the value at Path,
 	// whatever its type.
-	AsText  bool
+	AsText bool
+	// OrArray, with AsText, also passes a row that has an array at Path or on the way there. jsonpath looks into those.
+	OrArray bool
 	Pattern *match.Pattern
 }
 

@@ -174,7 +174,9 @@ func (t nestedText) keep(ctx context.Context, dst []uint32, v *schema.Vector, ro
 			found, readErr = nested.HasLeaf(v, int(row), t.Path, matches)
 		} else {
 			text, isText, readErr = nested.AppendTextAt(text[:0], v, int(row), t.Path)
-			found = isText && matches(text)
+			if found = isText && matches(text); !found && t.OrArray && readErr == nil {
+				found, readErr = nested.MeetsArray(v, int(row), t.Path)
+			}
 		}
 		if err := cmp.Or(readErr, matchErr); err != nil {
 			return nil, err

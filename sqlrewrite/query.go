@@ -60,6 +60,9 @@ type Resolver interface {
 // VersionResolver is what a Resolver must also be, or else VERSION AS OF and DESCRIBE HISTORY are refused.
 type VersionResolver = bind.VersionedNamespace
 
+// RowTypeResolver is what a Resolver must also be, or else a table's name is no type.
+type RowTypeResolver = bind.RowTypeNamespace
+
 // Context is all that planning knows besides the query.
 type Context struct {
 	Resolver

@@ -40,6 +40,12 @@ func HasLeaf(v *schema.Vector, row int, path []string, matches func(leaf []byte)
 	return w.stopped, err
 }
 
+// MeetsArray reports whether there is an array at path, or on the way there.
+func MeetsArray(v *schema.Vector, row int, path []string) (bool, error) {
+	x, _, err := find(v, row, path) // which gives the value at which it stops
+	return err == nil && x.shape() == array, err
+}
+
 func (w *leafWalk) walk(x *value) error {
 	if x.vector != nil && !x.vector.Type.Searchable() {
 		return nil

@@ -70,6 +70,23 @@ func Unquote(value string) string {
 // Start returns the first character of a value, which tells its type.
 func Start(text string) byte { return (&Reader{text}).Peek() }
 
+// TypeName names the type of a value as json_typeof does.
+func TypeName(text string) string {
+	switch Start(text) {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case '"':
+		return "string"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	return "number"
+}
+
 // Reader gives the tokens of a value in one pass, where going into each of its Members would read
 // the text once for each level. It leaves out white space, commas and colons.
 type Reader struct{ Rest string }

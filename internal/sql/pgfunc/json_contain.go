@@ -63,7 +63,7 @@ func jsonContains(whole, part string) (bool, error) {
 
 func (w *jsonWork) contains(whole, part string) bool {
 	if !isJSONContainer(part) {
-		return whole == part || jsonTypeName(part) == "number" && trimFraction(whole) == trimFraction(part)
+		return whole == part || rawjson.TypeName(part) == "number" && trimFraction(whole) == trimFraction(part)
 	}
 	if rawjson.Start(whole) != rawjson.Start(part) {
 		return false

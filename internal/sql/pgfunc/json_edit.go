@@ -18,7 +18,7 @@ func init() {
 		inGo("-", takes(JSONB, TextArray), JSONB, try2(deleteKeys)),
 		inGo("-", takes(JSONB, Int4), JSONB, try2(func(text string, index int64) (string, error) {
 			if rawjson.Start(text) != '[' {
-				return "", invalidArgument("cannot delete from %s using integer index", jsonTypeName(text))
+				return "", invalidArgument("cannot delete from %s using integer index", rawjson.TypeName(text))
 			}
 			return editJSON(text, []any{strconv.FormatInt(index, 10)}, deleteMember)
 		})),

@@ -52,7 +52,7 @@ func init() {
 		register(
 			inGo(name+"_object_keys", takes(t), Text, jsonRows(name+"_object_keys", '{', func(m jsonMember) any { return rawjson.Unquote(m.key) })).
 				returningSet(),
-			inGo(name+"_typeof", takes(t), Text, pure1(jsonTypeName)),
+			inGo(name+"_typeof", takes(t), Text, pure1(rawjson.TypeName)),
 			inGo(name+"_array_length", takes(t), Int4, try1(func(text string) (int64, error) {
 				if rawjson.Start(text) != '[' {
 					return 0, invalidArgument("cannot get array length of a non-array")
@@ -71,7 +71,7 @@ func jsonColumns(fields ...schema.Field) schema.Type {
 func jsonRows(function string, start byte, row func(jsonMember) any) callFunc {
 	return try1(func(text string) ([]any, error) {
 		if rawjson.Start(text) != start {
-			return nil, invalidArgument("cannot call %s on a value of JSON type %s", function, jsonTypeName(text))
+			return nil, invalidArgument("cannot call %s on a value of JSON type %s", function, rawjson.TypeName(text))
 		}
 		members, err := jsonMembers(text)
 		rows := make([]any, len(members))
@@ -80,22 +80,6 @@ func jsonRows(function string, start byte, row func(jsonMember) any) callFunc {
 		}
 		return rows, err
 	})
-}
-
-func jsonTypeName(text string) string {
-	switch rawjson.Start(text) {
-	case '{':
-		return "object"
-	case '[':
-		return "array"
-	case '"':
-		return "string"
-	case 't', 'f':
-		return "boolean"
-	case 'n':
-		return "null"
-	}
-	return "number"
 }
 
 func jsonLength(array string) int64 { return gjson.Get(array, "#").Int() }

@@ -17,8 +17,9 @@ const inFromFunction = "functions in FROM"
 type fromCall struct {
 	name string
 	// expr is the function's value, or for one that returns a set, each row of it.
-	expr        *tree.Expr
-	definitions []*pg.Node
+	expr *tree.Expr
+	// base is set if expr is a JSON object from which to fill that row.
+	base *tree.Expr
 }
 
 // functionItem binds functions in FROM as a lateral subquery that has them in its select list.
@@ -33,8 +34,8 @@ func (b *binder) functionItem(s *scope, node *pg.RangeFunction) (tree.FromItem, 
 	values := tree.ColumnsOf(rows)
 	for i, call := range calls {
 		switch value := values[i].Reference(); {
-		case len(call.definitions) > 0:
-			it.columns = append(it.columns, b.definedColumns(value, call.definitions)...)
+		case call.base != nil:
+			it.columns = append(it.columns, b.populated(value, call.base)...)
 		case value.Type.Kind == schema.Struct:
 			it.columns = append(it.columns, b.fields(value)...)
 		case len(calls) == 1:
@@ -64,20 +65,14 @@ func (b *binder) fromCalls(s *scope, node *pg.RangeFunction) (calls []fromCall) 
 		}
 		call := function.GetFuncCall()
 		name := lastName(call.GetFuncname())
-		switch readsArray, readsRecords := recordReaders[name]; {
+		switch {
 		case name == "unnest" && len(call.Args) > 1:
 			for _, array := range b.exprs(s, call.Args) {
 				calls = append(calls, fromCall{name: name, expr: b.call(name, array)})
 			}
-		case readsRecords && len(call.Args) == 1:
-			if len(definitions) == 0 {
-				b.fail(pgerrcode.SyntaxError, `a column definition list is required for functions returning "record"`)
-			}
-			objects := b.cast(b.expr(s, call.Args[0]), pgfunc.JSONB)
-			if readsArray {
-				objects = b.call("jsonb_array_elements", objects)
-			}
-			calls = append(calls, fromCall{name, objects, definitions})
+		case recordReaderName.MatchString(name):
+			r := b.readRecords(s, name, b.arguments(s, call))
+			calls = append(calls, fromCall{name, r.objects, b.baseOf(r, definitions)})
 		case len(definitions) > 0:
 			b.fail(pgerrcode.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
 		default:
@@ -94,19 +89,6 @@ func ownName(e *tree.Expr) string {
 		return e.Args[0].Type.Fields[0].Name
 	}
 	return ""
-}
-
-// recordReaders has the functions that make rows of JSON, and whether each takes an array of objects or one.
-var recordReaders = map[string]bool{"json_to_record": false, "jsonb_to_record": false, "json_to_recordset": true, "jsonb_to_recordset": true}
-
-// definedColumns reads the keys of a JSON object that a column definition list names.
-func (b *binder) definedColumns(object *tree.Expr, definitions []*pg.Node) []named {
-	columns := make([]named, len(definitions))
-	for i, node := range definitions {
-		definition := node.GetColumnDef()
-		columns[i] = named{name: definition.Colname, expr: b.jsonField(object, definition.Colname, b.typeNamed(definition.TypeName))}
-	}
-	return columns
 }
 
 // streamedSeries returns generate_series of constant integers as a source that needs no memory.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 )
 
 func (b *binder) typeCast(s *scope, node *pg.TypeCast) *tree.Expr {
+	if row, ok := b.rowTypeNamed(node.TypeName); ok {
+		return b.castRow(b.expr(s, node.Arg), row)
+	}
 	to := b.typeNamed(node.TypeName)
 	var e *tree.Expr
 	if array := node.Arg.GetAArrayExpr(); array != nil && to.Kind == schema.List {
@@ -61,15 +65,16 @@ var typeSynonyms = map[string]string{
 	"sql_identifier": "name", "character_data": "varchar", "yes_or_no": "varchar", "cardinal_number": "int4",
 }
 
+func builtinNamed(name string) (schema.Builtin, bool) {
+	return schema.ByName(cmp.Or(typeSynonyms[name], name))
+}
+
 func (b *binder) typeNamed(node *pg.TypeName) schema.Type {
 	b.at(node.Location)
 	_, name := qualified(node.Names)
-	builtin, ok := schema.ByName(name)
+	builtin, ok := builtinNamed(name)
 	if !ok {
-		builtin, ok = schema.ByName(typeSynonyms[name])
-		if !ok {
-			b.fail(pgerrcode.UndefinedObject, `type "%s" does not exist`, strings.Join(names(node.Names), "."))
-		}
+		b.fail(pgerrcode.UndefinedObject, `type "%s" does not exist`, strings.Join(names(node.Names), "."))
 	}
 	t := builtin.Type
 	switch modifiers := append(b.modifiers(node), 0); {
