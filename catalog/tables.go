@@ -21,6 +21,8 @@ type Table struct {
 	ID string `json:"id,omitempty"`
 	// Pending is set while a managed table's files are being written or deleted.
 	Pending Pending `json:"pending,omitempty"`
+	// Replaces is, while it is Publishing, the ID of a dropped table whose files are still in the folder.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Pending is work on a table that is finished after a crash.
@@ -30,6 +32,10 @@ type Pending string
 const (
 	Creating Pending = "create"
 	Dropping Pending = "drop"
+	// Publishing is for a table that a transaction has committed, and whose log is yet to be started.
+	Publishing Pending = "publish"
+	// Discarding is for one that never had a log, and whose staged files are yet to be deleted.
+	Discarding Pending = "discard"
 )
 
 func (t Table) key() string { return keyOf(t.Schema, t.Name) }

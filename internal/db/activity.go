@@ -39,7 +39,7 @@ func (c *Conn) becomeIdle() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.activity.State, c.activity.TransactionStarted, c.activity.StateSince = state, c.txn.start, time.Now()
-	c.holding = c.txn.write != nil || c.countOpenPortals() > 0
+	c.holding = c.txn.write != nil || len(c.txn.changed) > 0 || c.countOpenPortals() > 0
 }
 
 func (d *DB) activities() (all []pgcatalog.Activity) {

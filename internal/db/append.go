@@ -27,6 +27,8 @@ type insertTarget struct {
 	defaulted []int
 	// dateFrom, if set, is the place of the timestamp whose date fills the partition columns for one.
 	dateFrom *int
+	// returning, if set, keeps the rows.
+	returning *insertedRows
 }
 
 // sent returns the columns of the rows as they come.
@@ -39,7 +41,7 @@ func (x *execution) findTarget(name command.Reference, columns []sqlrewrite.Iden
 	if target.table, err = x.scope().Table(x.ctx, name, auth.Append); err != nil {
 		return target, err
 	}
-	if write := x.conn.txn.write; write != nil && write.table.Name == target.table.Name {
+	if write := x.conn.txn.write; write != nil && sameTable(write.table, target.table) {
 		target.fields = write.Base().Fields // its snapshot would end the open file after each row
 	} else {
 		snapshot, err := target.table.Snapshot(x.ctx)
@@ -72,6 +74,11 @@ func (x *execution) appender(ctx context.Context, target insertTarget) (func(*sc
 			return inTable(target.table.Name, err)
 		} else if err := check(whole); err != nil {
 			return err
+		}
+		if target.returning != nil {
+			if err := target.returning.keep(whole); err != nil {
+				return err
+			}
 		}
 		return inTable(target.table.Name, write.Append(ctx, whole))
 	}, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/db/settings"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
@@ -39,6 +40,7 @@ type Conn struct {
 	statementStart time.Time
 
 	txn        transaction
+	drafts     drafts
 	statements map[string]*Prepared
 	portals    map[string]*portal
 	lastScans  []pgcatalog.ScanSummary
@@ -159,6 +161,7 @@ func (c *Conn) Close() {
 	defer c.db.forget(c)
 	c.closePortals(func(*portal) bool { return true })
 	c.rollback()
+	c.keepDrafts(names.Private{})
 }
 
 // signal is pg_cancel_backend and pg_terminate_backend.

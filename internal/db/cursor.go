@@ -68,14 +68,15 @@ func (*fetchSource) close() {}
 
 // completeHeldCursors computes, as PostgreSQL does at a commit, the rows of the cursors that outlive
 // it, so that they no longer need their table's files. A huge result reads on from the table instead,
-// unless the commit itself may delete files that it needs.
+// unless this commit, or a later one to a temporary table, may delete files that it needs.
 func (c *Conn) completeHeldCursors(ctx context.Context) error {
 	for _, p := range c.portals {
 		if !p.hold || p.depth < 0 || !p.isOpen() {
 			continue
 		}
+		readsDraft := slices.ContainsFunc(p.execution.reads, func(r *tableRead) bool { return r.table.IsDraft() })
 		err := p.proceed(ctx, func() (more bool, err error) {
-			return true, p.source.(*stream).runAhead(c.txn.write != nil)
+			return true, p.source.(*stream).runAhead(c.txn.write != nil || len(c.private().Dropped) > 0 || readsDraft)
 		})
 		if err != nil {
 			return err
@@ -165,5 +166,5 @@ func (c *Conn) discardAll() error {
 	clear(c.statements)
 	c.lastScans = nil
 	c.settings.Discard()
-	return nil
+	return c.discardTemporary()
 }

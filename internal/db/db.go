@@ -63,6 +63,8 @@ type DB struct {
 	Config
 	startTime time.Time
 	queue     *queue
+	// maxTemporaryBytes is the constant, unless a test lowers it.
+	maxTemporaryBytes int64
 
 	spanning  spanningCommits
 	shared    *sharedCommits
@@ -79,12 +81,13 @@ type DB struct {
 // New returns a database with no connection.
 func New(config Config) *DB {
 	d := &DB{
-		Config:    config,
-		startTime: time.Now(),
-		queue:     newQueue(heavyQueriesPerCore * runtime.GOMAXPROCS(0)),
-		spanning:  spanningCommits{turn: semaphore.NewWeighted(1)},
-		conns:     make(map[uint32]*Conn),
-		passwords: password.NewChecker(verifiedLogins),
+		Config:            config,
+		startTime:         time.Now(),
+		maxTemporaryBytes: maxTemporaryBytes,
+		queue:             newQueue(heavyQueriesPerCore * runtime.GOMAXPROCS(0)),
+		spanning:          spanningCommits{turn: semaphore.NewWeighted(1)},
+		conns:             make(map[uint32]*Conn),
+		passwords:         password.NewChecker(verifiedLogins),
 	}
 	d.shared = newSharedCommits(d)
 	d.Catalog.WatchRoles(d.disconnect)

@@ -21,7 +21,7 @@ import (
 func (x *execution) defaults(ctx context.Context, table *warehouse.Table, field schema.Field, count int) (*schema.Vector, error) {
 	switch {
 	case count > 0 && field.Filler.Serial:
-		return serials(ctx, table, field, count)
+		return x.conn.serials(ctx, table, field, count)
 	case count > 0 && field.Filler.Expression != "":
 		values, err := x.computeDefault(ctx, field, count)
 		return values, inDefault(field, err)
@@ -59,16 +59,12 @@ func errAlwaysFilled(field schema.Field) error {
 		WithHint("It is a primary key, which only its serial numbers keep unique. Leave it out of the list of columns.")
 }
 
-func serials(ctx context.Context, table *warehouse.Table, field schema.Field, count int) (*schema.Vector, error) {
+func (c *Conn) serials(ctx context.Context, table *warehouse.Table, field schema.Field, count int) (*schema.Vector, error) {
 	kind := field.Type.Kind
 	if kind < schema.Int8 || kind > schema.Int64 {
 		return nil, pgerr.New(pgerrcode.DatatypeMismatch, "the serial column %q is now of type %s", field.Name, field.Type)
 	}
-	writable, err := table.Writable()
-	if err != nil {
-		return nil, err
-	}
-	first, err := writable.TakeSerials(ctx, field.Name, count)
+	first, err := c.takeSerials(ctx, table, field.Name, count)
 	if err != nil {
 		return nil, err
 	} else if largest := int64(uint64(1)<<(8<<(kind-schema.Int8)-1) - 1); first > largest-int64(count)+1 {
@@ -79,6 +75,17 @@ func serials(ctx context.Context, table *warehouse.Table, field schema.Field, co
 		values.Ints[row] = first + int64(row)
 	}
 	return values, nil
+}
+
+func (c *Conn) takeSerials(ctx context.Context, table *warehouse.Table, column string, count int) (first int64, _ error) {
+	if d, err := c.draftOf(table); err == nil {
+		return d.Rows.TakeSerials(column, count), nil
+	}
+	writable, err := table.Writable()
+	if err != nil {
+		return 0, err
+	}
+	return writable.TakeSerials(ctx, column, count)
 }
 
 // computeDefault evaluates the expression for each row, since it may be random.

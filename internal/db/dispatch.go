@@ -39,6 +39,10 @@ func (x *execution) plan(parsed any) (action, error) {
 
 	case *command.CreateTable:
 		return x.planCreateTable(c)
+	case *command.DropTable:
+		return doing("DROP TABLE", func() error { return x.dropTables(c) }), nil
+	case *command.CreateIndex:
+		return doing("CREATE INDEX", func() error { return x.createIndex(c) }), nil
 	case *command.Optimize:
 		return x.planOptimize(c), nil
 	case *command.Vacuum:
@@ -89,6 +93,8 @@ func (x *execution) planSessionCommand(parsed any) (action, error) {
 		return x.planShow(c.Name)
 	case *command.DiscardAll:
 		return doing("DISCARD ALL", x.conn.discardAll), nil
+	case *command.DiscardTemporary:
+		return doing("DISCARD TEMP", x.conn.discardTemporary), nil
 
 	case *command.Declare:
 		return x.planDeclare(c)

@@ -27,6 +27,8 @@ type execution struct {
 	cancel context.CancelCauseFunc
 	env    pgfunc.Env
 	system *pgcatalog.System
+	// sharedSystem is system without what only this connection sees.
+	sharedSystem func() *pgcatalog.System
 
 	started, ended bool
 	elapsed        time.Duration
@@ -66,6 +68,11 @@ func (c *Conn) newExecution(statement command.Statement, given parameters) *exec
 		Product: c.db.Product, ServerStarted: c.db.startTime, Connections: c.db.activities, Own: own,
 		Settings: c.settings, Scope: x.scope, Zone: x.env.Zone, LastScans: c.lastScans,
 	})
+	x.sharedSystem = sync.OnceValue(func() *pgcatalog.System {
+		source := x.system.Source
+		source.Scope = func() names.Scope { return x.scope().Shared() }
+		return pgcatalog.New(x.ctx, source)
+	})
 	return x
 }
 
@@ -97,7 +104,7 @@ func (x *execution) during(call context.Context, work func() error) error {
 // scope returns what names mean now.
 func (x *execution) scope() names.Scope {
 	c := x.conn
-	scope := names.Scope{Actor: c.settings.Actor(), Path: c.Settings().SearchPath(), Warehouse: c.db.Warehouse, Catalog: c.db.Catalog}
+	scope := names.Scope{Actor: c.settings.Actor(), Path: c.Settings().SearchPath(), Warehouse: c.db.Warehouse, Catalog: c.db.Catalog, Private: c.private()}
 	if c.db.audit != nil {
 		scope.Note = x.noteTable
 	}

@@ -134,11 +134,7 @@ func (x *execution) newRowsCheck(ctx context.Context, table *warehouse.Table, fi
 		plan, err := r.planOn(&sqlrewrite.Relation{
 			Schema: table.Schema, Name: table.Table, Fields: fields, Guard: &sqlrewrite.Guard{Rows: r.policyClauses(limit.Policies, "INSERT")},
 			Open: func(_ context.Context, request scan.Request) (schema.Rows, error) {
-				wanted := &schema.Batch{Len: batch.Len}
-				for _, place := range request.Columns {
-					wanted.Columns = append(wanted.Columns, batch.Columns[place])
-				}
-				return schema.RowsOf(wanted), nil
+				return rowsOf(request, batch), nil
 			},
 		}, sqlrewrite.Context{Bound: true})
 		if err != nil {

@@ -66,6 +66,13 @@ func (t *transaction) useOf(table *warehouse.Table) *tableUse {
 
 // snapshot returns the state of a table that the transaction sees.
 func (c *Conn) snapshot(ctx context.Context, table *warehouse.Table) (*lake.Snapshot, error) {
+	if table.IsDraft() {
+		d, err := c.draftOf(table)
+		if err != nil {
+			return nil, err
+		}
+		return d.write.Snapshot(ctx)
+	}
 	use := c.txn.useOf(table)
 	if write := c.txn.write; write != nil && sameTable(write.table, table) {
 		if use == nil {
@@ -97,7 +104,7 @@ func (c *Conn) addUse(table *warehouse.Table, snapshot *lake.Snapshot) {
 // for, and otherwise the whole table. A statement that is only described reads nothing.
 func (x *execution) trackScans(read *tableRead) {
 	switch use, open := x.conn.txn.useOf(read.table), read.relation.Open; {
-	case use == nil: // CREATE TABLE AS, which stands outside the transaction that planned it
+	case use == nil: // a draft, or CREATE TABLE AS, which stands outside the transaction that planned it
 	case x.conn.isSerializable():
 		read.relation.Open = func(ctx context.Context, request scan.Request) (schema.Rows, error) {
 			use.addScan(request.Filter)

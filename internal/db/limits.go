@@ -18,6 +18,15 @@ const (
 	// can always compare two.
 	maxVersionFiles = 1_000_000
 
+	// maxTemporaryBytes bounds the compressed files of a connection's temporary tables: about a hundred million ids.
+	maxTemporaryBytes = 1 << 30
+	// maxDrafts bounds its tables that are temporary or not yet committed. Of those, maxOpenDrafts keep a row group in memory.
+	maxDrafts, maxOpenDrafts = 1000, 4
+	// maxKeyBytes bounds the values of keys that a write keeps in memory, each of which takes keyEntryBytes besides its text.
+	maxKeyBytes, keyEntryBytes = 16 << 20, 64
+	// maxReturnedBytes bounds the rows of an INSERT that wait in memory for its RETURNING.
+	maxReturnedBytes = 256 << 20
+
 	// maxIdleHolding is how long a silent client may keep a running query or uncommitted rows.
 	maxIdleHolding    = 30 * time.Minute
 	idleCheckInterval = time.Second

@@ -14,8 +14,12 @@ import (
 
 // planOnce plans a query, and learns the types of its parameters.
 func (x *execution) planOnce(query *sqlrewrite.Query, targets []schema.Field) (*sqlrewrite.Plan, error) {
+	return x.planWith(x.names(), query, targets)
+}
+
+func (x *execution) planWith(names sqlrewrite.Resolver, query *sqlrewrite.Query, targets []schema.Field) (*sqlrewrite.Plan, error) {
 	plan, err := query.Plan(sqlrewrite.Context{
-		Resolver: x.names(), Env: &x.env, Targets: targets, Binary: x.parameters.binary,
+		Resolver: names, Env: &x.env, Targets: targets, Binary: x.parameters.binary,
 		ParameterTypes: x.parameters.types, Parameters: x.parameters.values, Bound: x.parameters.bound, Deletes: query == x.deletion,
 	})
 	if err == nil && len(plan.ParameterTypes) >= len(x.parameters.types) {

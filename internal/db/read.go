@@ -45,7 +45,7 @@ func (x *execution) read(table *warehouse.Table, version *string) (*tableRead, e
 		if read.snapshot, err = x.snapshotAt(table, version); err != nil {
 			return nil, err
 		}
-		if x.conn.usesIndexes() {
+		if x.conn.usesIndexes() && !table.IsDraft() {
 			read.indexes, read.unusable = x.db.Indexer.Usable(table, read.snapshot)
 		}
 	}
@@ -77,7 +77,7 @@ func (x *execution) snapshotAt(table *warehouse.Table, version *string) (*lake.S
 // findRead returns the place of the first reference to a version of a table, or -1.
 func (x *execution) findRead(table *warehouse.Table, version *string) int {
 	return slices.IndexFunc(x.reads, func(r *tableRead) bool {
-		return r.table.Name == table.Name && (r.version == version || r.version != nil && version != nil && *r.version == *version)
+		return r.table.Name == table.Name && sameTable(r.table, table) && (r.version == version || r.version != nil && version != nil && *r.version == *version)
 	})
 }
 

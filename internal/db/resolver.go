@@ -64,8 +64,21 @@ func (r resolver) note(spelled command.Reference, object catalog.ObjectName) {
 
 func (r resolver) scope() names.Scope {
 	scope := r.execution.scope()
-	scope.Actor = r.reader
+	if scope.Actor = r.reader; r.isStored() {
+		return scope.Shared()
+	}
 	return scope
+}
+
+// isStored reports whether the names are those of a view, a rule or a function. They never mean a temporary
+// table, or any role could put rows of its own in the place of those that a policy reads.
+func (r resolver) isStored() bool { return r.stored != nil || r.found != nil }
+
+func (r resolver) systemCatalog() *pgcatalog.System {
+	if r.isStored() && len(r.conn.private().Tables) > 0 {
+		return r.sharedSystem()
+	}
+	return r.system
 }
 
 // Relation implements sqlrewrite.Resolver.
@@ -112,7 +125,7 @@ func (r resolver) find(name command.Reference, version *string) (*sqlrewrite.Rel
 		schemas = append(schemas, sqlrewrite.Identifier{Name: names.SystemSchema})
 	}
 	for _, candidate := range schemas {
-		if relation := r.system.Relation(candidate.Name, name.Object.Name); relation != nil {
+		if relation := r.systemCatalog().Relation(candidate.Name, name.Object.Name); relation != nil {
 			return relation, nil
 		}
 	}
@@ -137,6 +150,8 @@ func (r resolver) tableRelation(table *warehouse.Table, version *string) (*sqlre
 	read, err := r.read(table, version)
 	if err != nil {
 		return nil, err
+	} else if table.IsDraft() { // which has no rival and no rule
+		return read.relation, nil
 	}
 	if version == nil { // no commit changes a version
 		r.trackScans(read)
@@ -201,8 +216,8 @@ func inlined(f catalog.SQLFunction, body sqlrewrite.Fragment) *sqlrewrite.Inline
 }
 
 // Functions implements sqlrewrite.Resolver.
-func (x *execution) Functions(in, name string) []*pgfunc.Function {
-	return x.system.Functions(in, name)
+func (r resolver) Functions(in, name string) []*pgfunc.Function {
+	return r.systemCatalog().Functions(in, name)
 }
 
 // Evaluate implements sqlrewrite.Resolver.

@@ -16,6 +16,7 @@ type savepoint struct {
 	settings *settings.Profile
 	// written is nil if nothing was written before it.
 	written *lake.Savepoint
+	drafts  draftsPoint
 }
 
 func (c *Conn) savepoint(ctx context.Context, name string) error {
@@ -25,7 +26,11 @@ func (c *Conn) savepoint(ctx context.Context, name string) error {
 	if len(c.txn.savepoints) >= maxSavepoints {
 		return pgerr.New(pgerrcode.ProgramLimitExceeded, "a transaction may keep %d savepoints", maxSavepoints)
 	}
-	point := savepoint{name: name, settings: c.Settings()}
+	drafts, err := c.markDrafts(ctx)
+	if err != nil {
+		return err
+	}
+	point := savepoint{name: name, settings: c.Settings(), drafts: drafts}
 	if c.txn.write != nil {
 		written, err := c.txn.write.Savepoint(ctx)
 		if err != nil {
@@ -75,6 +80,7 @@ func (c *Conn) rollbackTo(ctx context.Context, name string) error {
 	} else {
 		c.txn.write.RollbackTo(ctx, *point.written)
 	}
+	c.rollbackDraftsTo(point.drafts)
 	c.settings.Store(point.settings)
 	c.txn.failed = false
 	return nil

@@ -1,8 +1,10 @@
 package db
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
@@ -19,11 +21,14 @@ type tableWrite struct {
 	table    *warehouse.Table
 	counters map[string]lake.Step
 	held     *delivery // nil in an ordinary write
+	keys     *keyCheck // nil if the table has none
 }
 
 // beginWrite returns the transaction's write to a table, and starts it with begin if need be.
 func (c *Conn) beginWrite(ctx context.Context, table *warehouse.Table, begin func(lake.Writable, context.Context) (lake.Writer, error), how sharing) (*tableWrite, error) {
-	if write := c.txn.write; write != nil {
+	if table.IsDraft() {
+		return c.writeToDraft(ctx, table)
+	} else if write := c.txn.write; write != nil {
 		if write.table.Name != table.Name {
 			return nil, pgerr.New(pgerrcode.FeatureNotSupported, "a transaction can write to only one table").
 				WithHint("Commit the writes to %s first.", write.table.Name)
@@ -50,7 +55,11 @@ func (w *tableWrite) start(ctx context.Context, begin func(lake.Writable, contex
 	if err != nil {
 		return inTable(w.table.Name, err)
 	}
-	if w.Writer, w.held = writer, nil; how != unshared {
+	if w.keys, err = newKeyCheck(w.conn.db.Scanner, writer.Base()); err != nil {
+		writer.Abort(ctx)
+		return inTable(w.table.Name, err)
+	}
+	if w.Writer, w.held = writer, nil; how != unshared && w.keys == nil {
 		w.held = &delivery{how: how, tableID: writer.Base().TableID, fields: writer.Base().Fields}
 	}
 	return nil
@@ -86,6 +95,11 @@ func (w *tableWrite) Append(ctx context.Context, batch *schema.Batch) error {
 			return err
 		}
 	}
+	if w.keys != nil {
+		if err := w.keys.add(ctx, w.Writer, batch); err != nil {
+			return err
+		}
+	}
 	if w.held == nil {
 		return w.Writer.Append(ctx, batch)
 	} else if err := w.CheckRows(batch); err != nil { // later, nobody could be told
@@ -97,6 +111,22 @@ func (w *tableWrite) Append(ctx context.Context, batch *schema.Batch) error {
 	w.held.batches = append(w.held.batches, batch)
 	w.held.bytes += int64(batch.Size() + vectorBytes*len(batch.Columns))
 	return nil
+}
+
+func (w *tableWrite) Delete(ctx context.Context, rows map[*lake.File]*roaring64.Bitmap) error {
+	w.forgetKeys()
+	return w.Writer.Delete(ctx, rows)
+}
+
+func (w *tableWrite) RollbackTo(ctx context.Context, to lake.Savepoint) {
+	w.forgetKeys()
+	w.Writer.RollbackTo(ctx, to)
+}
+
+func (w *tableWrite) forgetKeys() {
+	if w.keys != nil {
+		w.keys.stored = nil
+	}
 }
 
 func (w *tableWrite) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
@@ -115,6 +145,15 @@ func (w *tableWrite) Savepoint(ctx context.Context) (lake.Savepoint, error) {
 
 func (w *tableWrite) Commit(ctx context.Context, options lake.CommitOptions) error {
 	options.Counters = w.counters
+	if checkReads := options.Check; w.keys != nil {
+		options.Check = func(ctx context.Context) (err error) {
+			if checkReads != nil {
+				err = checkReads(ctx)
+			}
+			writable, _ := w.table.Writable() // the write began on it
+			return cmp.Or(err, w.keys.checkRivals(ctx, writable, w.Base()))
+		}
+	}
 	isBlind := !options.WasRead && options.Check == nil && options.Counters == nil
 	if held := w.held; held != nil && isBlind && (held.how != acknowledged || w.conn.commitSharing() == acknowledged) {
 		w.Abort(ctx)

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/db/settings"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
@@ -19,9 +20,11 @@ type transaction struct {
 	explicit, failed bool
 	settingsBefore   *settings.Profile
 	savepoints       []savepoint
-	// write is the one table that it writes to: commits to two tables could not be atomic.
+	// write is the one table of the lake that it writes to: commits to two tables could not be atomic.
 	write *tableWrite
-	uses  []*tableUse
+	// changed has the drafts that it has written to, the latest last.
+	changed []*draft
+	uses    []*tableUse
 	// mayBeTorn says that its snapshots may show no single state of the tables.
 	mayBeTorn    bool
 	edgesAtStart uint64 // of spanningCommits
@@ -96,12 +99,13 @@ func (c *Conn) commit(ctx context.Context) error {
 	c.closePortals(func(p *portal) bool { return !p.hold })
 	err := c.completeHeldCursors(ctx)
 	if err == nil {
-		err = c.commitWrite(ctx)
+		err = c.commitTables(ctx)
 	}
 	if err != nil {
 		c.rollback()
 		return err
 	}
+	c.settleDrafts()
 	for _, held := range c.portals {
 		held.depth = -1
 	}
@@ -132,6 +136,8 @@ func (c *Conn) rollback() {
 	}
 	c.closePortals(func(p *portal) bool { return p.depth >= 0 })
 	c.abortWrite()
+	c.rollbackDraftsTo(draftsPoint{})
+	c.keepDrafts(c.drafts.committed)
 	c.settings.Store(c.txn.settingsBefore)
 	c.txn = transaction{}
 }
@@ -167,6 +173,14 @@ func (c *Conn) checkWritable(what string) error {
 		return pgerr.New(pgerrcode.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", what)
 	}
 	return nil
+}
+
+// checkMayChange lets any connection change its temporary tables.
+func (c *Conn) checkMayChange(table *warehouse.Table, what string) error {
+	if table.Origin == warehouse.Temporary {
+		return nil
+	}
+	return c.checkWritable(what)
 }
 
 // standAlone comes before a change that cannot be rolled back, and refuses it inside BEGIN. In a script

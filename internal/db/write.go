@@ -37,11 +37,17 @@ func (x *execution) planInsert(c *command.Insert) (action, error) {
 		return action{}, pgerr.New(pgerrcode.SyntaxError, "INSERT has more target columns than expressions")
 	}
 	target.places = target.places[:width]
-	return action{run: func(ctx context.Context) (string, error) {
-		if err := x.conn.checkWritable("INSERT"); err != nil {
-			return "", err
+	insert := func(ctx context.Context, target insertTarget) (int64, error) {
+		if err := x.conn.checkMayChange(target.table, "INSERT"); err != nil {
+			return 0, err
 		}
-		count, err := x.insertPlan(ctx, target, plan)
+		return x.insertPlan(ctx, target, plan)
+	}
+	if c.Returning != nil {
+		return x.planReturning(c, target, insert)
+	}
+	return action{run: func(ctx context.Context) (string, error) {
+		count, err := insert(ctx, target)
 		return fmt.Sprint("INSERT 0 ", count), err
 	}}, nil
 }
@@ -55,9 +61,6 @@ func (x *execution) insertPlan(ctx context.Context, target insertTarget, plan *s
 }
 
 func (x *execution) copyFrom(ctx context.Context, c *command.CopyFrom, copier Copier) (tag string, err error) {
-	if err := x.conn.checkWritable("COPY FROM"); err != nil {
-		return "", err
-	}
 	standard, own, err := splitCopyOptions(c.Options)
 	if err != nil {
 		return "", err
@@ -68,6 +71,8 @@ func (x *execution) copyFrom(ctx context.Context, c *command.CopyFrom, copier Co
 	}
 	target, err := x.findTarget(c.Table, c.Columns)
 	if err != nil {
+		return "", err
+	} else if err := x.conn.checkMayChange(target.table, "COPY FROM"); err != nil {
 		return "", err
 	}
 	if err := x.applyCopyOptions(ctx, own, &target); err != nil {
@@ -97,7 +102,7 @@ func (x *execution) planDelete(c *command.Delete) (action, error) {
 		_, err = x.planQuery(c.Rows, nil) // for the parameters' types
 	}
 	return action{run: func(ctx context.Context) (string, error) {
-		if err := x.conn.checkWritable("DELETE"); err != nil {
+		if err := x.conn.checkMayChange(table, "DELETE"); err != nil {
 			return "", err
 		}
 		count, err := x.deleteRows(ctx, table, c.Rows)

@@ -29,6 +29,8 @@ type Snapshot struct {
 	Files    []*File
 	// PartitionBy has places in Fields, if the table is Writable.
 	PartitionBy []int
+	// Properties are those of a Delta table.
+	Properties map[string]string
 	// Store reads the files.
 	Store store.FS
 
@@ -37,7 +39,10 @@ type Snapshot struct {
 
 // WithFiles returns a snapshot of the same table that has other files.
 func (s *Snapshot) WithFiles(files []*File) *Snapshot {
-	return &Snapshot{TableID: s.TableID, Location: s.Location, Version: s.Version, Fields: s.Fields, Files: files, PartitionBy: s.PartitionBy, Store: s.Store}
+	return &Snapshot{
+		TableID: s.TableID, Location: s.Location, Version: s.Version,
+		Fields: s.Fields, Files: files, PartitionBy: s.PartitionBy, Properties: s.Properties, Store: s.Store,
+	}
 }
 
 // Size returns the bytes of all the files.

@@ -19,6 +19,18 @@ func (f *Folder) hasRoom() bool {
 	return syscall.Statfs(f.Path, &disk) == nil && uint64(f.used.Load())+reservedBytes < disk.Bavail*uint64(disk.Bsize)
 }
 
+// Take accounts for bytes that someone else puts into the folder, or reports that they have no room.
+func (f *Folder) Take(bytes int64) bool {
+	fits := f.hasRoom()
+	if fits {
+		f.used.Add(bytes)
+	}
+	return fits
+}
+
+// Give undoes Take.
+func (f *Folder) Give(bytes int64) { f.used.Add(-bytes) }
+
 // create returns a file without a name, so that a crash leaves nothing behind.
 func (f *Folder) create() (*os.File, error) {
 	file, err := os.CreateTemp(f.Path, "rows")

@@ -14,6 +14,8 @@ type Permission struct {
 	someColumns bool
 	// whole says that the action tells of all rows and values, or can destroy them, so no rule may apply to the role.
 	whole bool
+	// onDrafts says that it can be done to a table that is temporary or not yet committed.
+	onDrafts bool
 }
 
 func needs(privileges ...catalog.Privilege) Permission { return Permission{privileges: privileges} }
@@ -23,18 +25,18 @@ var (
 	// Mention only names a table, which every role can see in pg_catalog.
 	Mention = needs()
 	// Read is for queries, to which a Limit then applies.
-	Read = Permission{privileges: []catalog.Privilege{catalog.Select}, someColumns: true}
+	Read = Permission{privileges: []catalog.Privilege{catalog.Select}, someColumns: true, onDrafts: true}
 	// Inspect covers what tells of a table's contents: its sizes, files, history, indexes and scans.
-	Inspect      = Permission{privileges: []catalog.Privilege{catalog.Select}, whole: true}
-	Append       = needs(catalog.Insert)
-	DeleteRows   = Permission{privileges: []catalog.Privilege{catalog.Delete, catalog.Select}, someColumns: true}
-	Truncate     = Permission{privileges: DeleteRows.privileges, whole: true}
+	Inspect      = Permission{privileges: []catalog.Privilege{catalog.Select}, whole: true, onDrafts: true}
+	Append       = Permission{privileges: []catalog.Privilege{catalog.Insert}, onDrafts: true}
+	DeleteRows   = Permission{privileges: []catalog.Privilege{catalog.Delete, catalog.Select}, someColumns: true, onDrafts: true}
+	Truncate     = Permission{privileges: DeleteRows.privileges, whole: true, onDrafts: true}
 	Optimize     = needs(catalog.Insert)
 	Vacuum       = needs(catalog.Delete)
 	CreateTable  = needs(catalog.CreateTable)
-	DropTable    = Permission{privileges: []catalog.Privilege{catalog.Modify, catalog.CreateTable}, whole: true}
-	AlterTable   = DropTable
-	CreateIndex  = needs(catalog.Insert, catalog.CreateTable)
+	AlterTable   = Permission{privileges: []catalog.Privilege{catalog.Modify, catalog.CreateTable}, whole: true}
+	DropTable    = Permission{privileges: AlterTable.privileges, whole: true, onDrafts: true}
+	CreateIndex  = Permission{privileges: []catalog.Privilege{catalog.Insert, catalog.CreateTable}, onDrafts: true}
 	RefreshIndex = needs(catalog.Insert)
 	DropIndex    = needs(catalog.Delete)
 )

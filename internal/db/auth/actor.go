@@ -88,6 +88,16 @@ func (a Actor) CheckOn(action Permission, schema, table string) error {
 	return nil
 }
 
+// CheckOnDraft is CheckOn for a table that is temporary or not yet committed. It has no grants or rules, and is for its owner alone.
+func (a Actor) CheckOnDraft(action Permission, owner, table string) error {
+	if !a.hasRightsOf(owner) && !a.IsSuperuser() {
+		return pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied for table %s", table).WithHint("It belongs to the role %s.", owner)
+	} else if !action.onDrafts {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "this statement is not supported on the temporary table %q", table)
+	}
+	return nil
+}
+
 // May is CheckOn for what is left out rather than refused.
 func (a Actor) May(action Permission, schema, table string) bool {
 	return a.CheckOn(action, schema, table) == nil

@@ -1,5 +1,5 @@
 // Package ddl defines and drops tables, schemas, indexes, views, functions, roles, grants and rules.
-// None of that can be rolled back.
+// None of that can be rolled back, so for the tables of a transaction it only checks.
 package ddl
 
 import (
@@ -33,19 +33,15 @@ type Invocation struct {
 }
 
 // Find returns the tag of a command and what it does, or nil if it is none of this package's.
-// CREATE TABLE is apart, since it may go on to write rows.
+// CREATE TABLE, DROP TABLE and CREATE INDEX are apart, since they can be part of a transaction.
 func Find(parsed any) (tag string, apply func(*Invocation) error) {
 	switch c := parsed.(type) {
 	case *command.AlterTable:
 		return "ALTER TABLE", func(x *Invocation) error { return x.alterTable(c) }
-	case *command.DropTable:
-		return "DROP TABLE", func(x *Invocation) error { return x.dropTables(c) }
 	case *command.CreateSchema:
 		return "CREATE SCHEMA", func(x *Invocation) error { return x.createSchema(c) }
 	case *command.DropSchema:
 		return "DROP SCHEMA", func(x *Invocation) error { return dropAll(c.Names, c.IfExists, x.dropSchema) }
-	case *command.CreateIndex:
-		return "CREATE INDEX", func(x *Invocation) error { return x.createIndex(c) }
 	case *command.RefreshIndex:
 		return "REFRESH INDEX", func(x *Invocation) error { return x.refreshIndex(c) }
 	case *command.DropIndex:

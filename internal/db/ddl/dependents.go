@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
@@ -62,31 +63,42 @@ func (x *Invocation) ruleOver(objects ...catalog.ObjectName) string {
 // dropWithDependents drops the views and functions among some objects. With cascade it drops those that use the
 // objects, which otherwise keep them from being dropped, as a rule always does.
 func (x *Invocation) dropWithDependents(objects []catalog.ObjectName, cascade bool) error {
-	return x.Catalog.Update(func(txn *catalog.Txn) error {
-		all := x.withDependents(objects...)
-		for i, object := range all {
-			if i == len(objects) && !cascade {
-				break
-			}
-			var err error
-			if f, exists := x.Catalog.Functions.Get(object.Schema, object.Name); exists && object.IsFunction {
-				x.Catalog.Functions.Delete(txn, f)
-				err = x.CheckOwns(f.Owner)
-			} else if view, exists := x.Catalog.Views.Get(object.Schema, object.Name); exists && !object.IsFunction {
-				x.Catalog.ForgetTable(txn, view.Schema, view.Name)
-				err = x.CheckOwns(view.Owner)
-			}
-			if err != nil {
-				return err
-			}
+	return x.Catalog.Update(func(txn *catalog.Txn) error { return x.dropObjects(txn, objects, cascade) })
+}
+
+// DropDependents is the part of dropping some tables that concerns what uses them.
+func (x *Invocation) DropDependents(txn *catalog.Txn, tables []*warehouse.Table, cascade bool) error {
+	var objects []catalog.ObjectName
+	for _, table := range tables {
+		objects = append(objects, catalog.ObjectName{Schema: table.Schema, Name: table.Table})
+	}
+	return x.dropObjects(txn, objects, cascade)
+}
+
+func (x *Invocation) dropObjects(txn *catalog.Txn, objects []catalog.ObjectName, cascade bool) error {
+	all := x.withDependents(objects...)
+	for i, object := range all {
+		if i == len(objects) && !cascade {
+			break
 		}
-		if rule := x.ruleOver(objects...); rule != "" {
-			return errNeeded(objects[0].Name, rule).WithHint("A superuser must lift that rule first.")
-		} else if len(all) > len(objects) && !cascade {
-			return errNeeded(objects[0].Name, all[len(objects)].Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+		var err error
+		if f, exists := x.Catalog.Functions.Get(object.Schema, object.Name); exists && object.IsFunction {
+			x.Catalog.Functions.Delete(txn, f)
+			err = x.CheckOwns(f.Owner)
+		} else if view, exists := x.Catalog.Views.Get(object.Schema, object.Name); exists && !object.IsFunction {
+			x.Catalog.ForgetTable(txn, view.Schema, view.Name)
+			err = x.CheckOwns(view.Owner)
 		}
-		return nil
-	})
+		if err != nil {
+			return err
+		}
+	}
+	if rule := x.ruleOver(objects...); rule != "" {
+		return errNeeded(objects[0].Name, rule).WithHint("A superuser must lift that rule first.")
+	} else if len(all) > len(objects) && !cascade {
+		return errNeeded(objects[0].Name, all[len(objects)].Name).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+	}
+	return nil
 }
 
 func errNeeded(name, user string) *pgerr.Error {

@@ -5,28 +5,36 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/db/names"
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
 
-func (x *Invocation) createIndex(c *command.CreateIndex) error {
+// CreateIndex makes and builds a search index.
+func (x *Invocation) CreateIndex(c *command.CreateIndex) error {
 	table, err := x.Table(x.Ctx, c.Table, auth.CreateIndex)
 	if err != nil {
 		return err
 	}
+	_, columns, err := x.indexedColumns(c, table)
+	if err != nil {
+		return err
+	}
+	err = x.Indexer.Create(x.Ctx, table, c.Index.Object.Name, columns, c.Options, x.progressOf(table.Schema, table.Table))
+	return x.SkipIf(c.IfNotExists, pgerrcode.DuplicateTable, err)
+}
+
+func (x *Invocation) indexedColumns(c *command.CreateIndex, table *warehouse.Table) (*lake.Snapshot, []string, error) {
 	if c.Index.Schema.Name != "" && !names.Spells(c.Index.Schema, table.Schema) {
-		return pgerr.New(pgerrcode.InvalidObjectDefinition, "an index must be in its table's schema, %s", table.Schema)
+		return nil, nil, pgerr.New(pgerrcode.InvalidObjectDefinition, "an index must be in its table's schema, %s", table.Schema)
 	}
 	snapshot, err := table.Snapshot(x.Ctx)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	places, err := names.FindColumns(table.Table, snapshot.Fields, c.Columns)
-	if err != nil {
-		return err
-	}
-	err = x.Indexer.Create(x.Ctx, table, c.Index.Object.Name, names.Of(names.At(snapshot.Fields, places)), c.Options, x.progressOf(table.Schema, table.Table))
-	return x.SkipIf(c.IfNotExists, pgerrcode.DuplicateTable, err)
+	columns, err := columnNames(table.Name, snapshot.Fields, c.Columns)
+	return snapshot, columns, err
 }
 
 func (x *Invocation) refreshIndex(c *command.RefreshIndex) error {

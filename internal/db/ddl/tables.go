@@ -1,7 +1,7 @@
 package ddl
 
 import (
-	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -33,33 +33,78 @@ func (x *Invocation) CreateTable(c *command.CreateTable, fields []schema.Field) 
 			return x.Warehouse.Register(x.Ctx, name, c.Format, c.Location)
 		}
 	}
-	if err := x.CheckOn(auth.CreateTable, name.Schema, name.Table); err != nil {
+	definition, err := x.defineLakeTable(name, c, fields)
+	if err != nil {
 		return nil, err
-	}
-	if err := cmp.Or(x.checkNameIsFree(name), x.CheckDefaults(fields...)); err != nil {
-		return nil, err
-	}
-	definition := delta.Definition{Fields: fields, Properties: c.Properties}
-	if definition.PartitionBy, err = columnNames(name, fields, c.PartitionBy); err != nil {
-		return nil, err
-	}
-	if definition.ClusterBy, err = columnNames(name, fields, c.ClusterBy); err != nil {
-		return nil, err
-	}
-	if c.Location != "" {
+	} else if c.Location != "" {
 		return x.Warehouse.CreateAt(x.Ctx, name, c.Location, definition)
 	}
-	definition.Properties = withUpkeep(c.Properties)
 	table, err := x.Warehouse.Create(x.Ctx, name, definition)
-	if err != nil || x.IsSuperuser() {
-		return table, err
+	if err != nil {
+		return nil, err
 	}
 	return table, x.Catalog.Update(func(txn *catalog.Txn) error {
-		for _, privilege := range []catalog.Privilege{catalog.Select, catalog.Modify} {
-			x.Catalog.Grants.Put(txn, catalog.Grant{Role: x.Role, Schema: name.Schema, Table: name.Table, Privilege: privilege})
-		}
+		x.grantUse(txn, x.Role, name)
 		return nil
 	})
+}
+
+func (x *Invocation) grantUse(txn *catalog.Txn, creator string, table warehouse.Name) {
+	for _, privilege := range []catalog.Privilege{catalog.Select, catalog.Modify} {
+		if !auth.As(x.Catalog, creator).IsSuperuser() {
+			x.Catalog.Grants.Put(txn, catalog.Grant{Role: creator, Schema: table.Schema, Table: table.Table, Privilege: privilege})
+		}
+	}
+}
+
+func (x *Invocation) defineLakeTable(name warehouse.Name, c *command.CreateTable, fields []schema.Field) (delta.Definition, error) {
+	if err := x.CheckOn(auth.CreateTable, name.Schema, name.Table); err != nil {
+		return delta.Definition{}, err
+	} else if err := x.checkNameIsFree(name); err != nil {
+		return delta.Definition{}, err
+	}
+	definition, err := x.defineTable(name, c, fields)
+	if c.Location == "" {
+		definition.Properties = withUpkeep(definition.Properties)
+	}
+	return definition, err
+}
+
+func (x *Invocation) defineTable(name warehouse.Name, c *command.CreateTable, fields []schema.Field) (d delta.Definition, err error) {
+	d = delta.Definition{Fields: slices.Clone(fields), Properties: c.Properties}
+	if err := x.CheckDefaults(fields...); err != nil {
+		return d, err
+	} else if d.PartitionBy, err = columnNames(name, fields, c.PartitionBy); err != nil {
+		return d, err
+	} else if d.ClusterBy, err = columnNames(name, fields, c.ClusterBy); err != nil {
+		return d, err
+	}
+	return d, addKeys(&d, name, c)
+}
+
+// addKeys lists them in a property, and makes the columns of the primary one NOT NULL.
+func addKeys(d *delta.Definition, table warehouse.Name, c *command.CreateTable) error {
+	var keys [][]string
+	for i, key := range slices.Concat([][]sqlrewrite.Identifier{c.PrimaryKey}, c.Unique) {
+		if key == nil {
+			continue
+		}
+		places, err := names.FindColumns(table.Table, d.Fields, key)
+		if err != nil {
+			return err
+		}
+		for _, place := range places {
+			d.Fields[place].NotNull = d.Fields[place].NotNull || i == 0
+		}
+		keys = append(keys, names.Of(names.At(d.Fields, places)))
+	}
+	if keys != nil {
+		text, _ := json.Marshal(keys) // it has nothing that can fail
+		d.Properties = map[string]string{}
+		maps.Copy(d.Properties, c.Properties)
+		d.Properties[lake.KeysProperty] = string(text)
+	}
+	return nil
 }
 
 // withUpkeep turns it on, unless the properties speak of it.
@@ -129,9 +174,9 @@ func (x *Invocation) alteration(c *command.AlterTable, table warehouse.Name, fie
 	return change, err
 }
 
-// dropTables drops none unless all exist and may be dropped. The registered ones go first, since one
+// TablesToDrop fails unless all exist and may be dropped. The registered ones come first, since one
 // that lies in a managed table's folder keeps that from being deleted.
-func (x *Invocation) dropTables(c *command.DropTable) error {
+func (x *Invocation) TablesToDrop(c *command.DropTable) ([]*warehouse.Table, error) {
 	var registered, others []*warehouse.Table
 	for _, name := range c.Tables {
 		table, err := x.Table(x.Ctx, name, auth.DropTable)
@@ -145,15 +190,15 @@ func (x *Invocation) dropTables(c *command.DropTable) error {
 			others = append(others, table)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	tables := slices.Concat(registered, others)
-	var objects []catalog.ObjectName
-	for _, table := range tables {
-		objects = append(objects, catalog.ObjectName{Schema: table.Schema, Name: table.Table})
-	}
-	if err := x.dropWithDependents(objects, c.Cascade); err != nil {
+	return slices.Concat(registered, others), nil
+}
+
+// DropTables drops those of the lake at once.
+func (x *Invocation) DropTables(tables []*warehouse.Table, cascade bool) error {
+	if err := x.Catalog.Update(func(txn *catalog.Txn) error { return x.DropDependents(txn, tables, cascade) }); err != nil {
 		return err
 	}
 	for _, table := range tables {

@@ -2,6 +2,7 @@
 package names
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -35,8 +36,15 @@ type Scope struct {
 	Path      []sqlrewrite.Identifier
 	Warehouse *warehouse.Warehouse
 	Catalog   *catalog.Catalog
+	Private   Private
 	// Note, if set, is told of each table and view that is found.
 	Note func(warehouse.Name)
+}
+
+// Shared leaves out what only the connection sees.
+func (s Scope) Shared() Scope {
+	s.Private = Private{}
+	return s
 }
 
 func isUser(in sqlrewrite.Identifier) bool { return in.Name == "$user" }
@@ -54,11 +62,22 @@ func (s Scope) SchemasFor(name command.Reference) []sqlrewrite.Identifier {
 	return slices.DeleteFunc(slices.Clone(s.Path), func(in sqlrewrite.Identifier) bool { return isUser(in) || in.Name == "" })
 }
 
+// SchemasOfTables is SchemasFor with the temporary schema, which comes first unless the path places it.
+func (s Scope) SchemasOfTables(name command.Reference) []sqlrewrite.Identifier {
+	schemas := s.SchemasFor(name)
+	if name.Schema.Name != "" || !s.Private.HasTemporary() || slices.ContainsFunc(schemas, IsTemporary) {
+		return schemas
+	}
+	return slices.Insert(schemas, 0, sqlrewrite.Identifier{Name: TemporarySchema})
+}
+
 // ExistingSchemas returns those of the search path, in order.
 func (s Scope) ExistingSchemas(ctx context.Context) (path []string, _ error) {
 	for _, in := range s.SchemasFor(command.Reference{}) {
 		name, err := in.Name, error(nil)
-		if !isSystemSchema(name) {
+		if IsTemporary(in) {
+			continue
+		} else if !isSystemSchema(name) {
 			name, err = s.Warehouse.FindSchema(ctx, name, !in.Quoted)
 		}
 		if err == nil && !slices.Contains(path, name) {
@@ -82,8 +101,11 @@ func (s Scope) Table(ctx context.Context, name command.Reference, action auth.Pe
 // TableOrView finds one or the other.
 func (s Scope) TableOrView(ctx context.Context, name command.Reference, action auth.Permission) (*warehouse.Table, *catalog.View, error) {
 	var missing error
-	for _, in := range s.SchemasFor(name) {
-		if isSystemSchema(in.Name) {
+	var alike *warehouse.Table // a draft whose name differs in case, which is the last resort
+	for _, in := range s.SchemasOfTables(name) {
+		if draft := s.Private.spelled(in, name.Object); draft != nil && draft.Table == name.Object.Name {
+			return draft, nil, s.checkDraft(action, draft)
+		} else if alike = cmp.Or(alike, draft); isSystemSchema(in.Name) || IsTemporary(in) {
 			continue
 		}
 		for _, view := range s.Catalog.Views.Where(func(v catalog.View) bool { return v.Name == name.Object.Name && Spells(in, v.Schema) }) {
@@ -95,11 +117,16 @@ func (s Scope) TableOrView(ctx context.Context, name command.Reference, action a
 			continue
 		} else if err != nil {
 			return nil, nil, err
+		} else if s.Private.Hides(table.Name) {
+			continue
 		}
 		if view, isHidden := s.Catalog.Views.Get(table.Schema, table.Table); isHidden { // its grants are the view's
 			return nil, &view, s.check(action, table.Name)
 		}
 		return table, nil, s.check(action, table.Name)
+	}
+	if alike != nil {
+		return alike, nil, s.checkDraft(action, alike)
 	}
 	err := pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, name)
 	if missing != nil {
@@ -141,6 +168,13 @@ func (s Scope) check(action auth.Permission, name warehouse.Name) error {
 	return s.CheckOn(action, name.Schema, name.Table)
 }
 
+func (s Scope) checkDraft(action auth.Permission, table *warehouse.Table) error {
+	if s.Note != nil {
+		s.Note(table.Name)
+	}
+	return s.CheckOnDraft(action, table.Owner, table.Table)
+}
+
 // Function finds one in SQL, which every role may call.
 func (s Scope) Function(name command.Reference) (_ catalog.SQLFunction, exists bool) {
 	alike := s.Catalog.Functions.Where(func(f catalog.SQLFunction) bool { return f.Name == name.Object.Name })
@@ -171,7 +205,7 @@ func (s Scope) Index(name command.Reference, action auth.Permission) (catalog.In
 func (s Scope) ForNewTable(ctx context.Context, name command.Reference) (warehouse.Name, error) {
 	var err error = pgerr.New(pgerrcode.InvalidSchemaName, "no schema has been selected to create in")
 	for _, in := range s.SchemasFor(name) {
-		if isSystemSchema(in.Name) {
+		if isSystemSchema(in.Name) || IsTemporary(in) {
 			err = pgerr.New(pgerrcode.InsufficientPrivilege, "permission denied to create a table in the system schema %s", in.Name)
 			continue
 		}

@@ -78,6 +78,9 @@ func (l *layout) withProperties(given map[string]string) (*redefinition, error) 
 	if err == nil && next.retentionRule() != l.retentionRule() {
 		_, err = next.retention()
 	}
+	if err == nil {
+		_, err = lake.KeysOf(l.fields, stored)
+	}
 	text, _ := json.Marshal(stored) // it has nothing that can fail
 	return &redefinition{metadata: metadata, operation: "SET TBLPROPERTIES", parameters: map[string]string{"properties": string(text)}}, err
 }

@@ -59,6 +59,8 @@ type serialKey struct{ tableID, counter string }
 // serialBlock has the numbers after taken, up to last.
 type serialBlock struct{ taken, last, size int64 }
 
+func (l *layout) serialCounter(column int) string { return "serial." + l.physical[column].Name }
+
 // TakeSerials implements lake.Writable. Numbers are reserved in growing blocks, by a commit of their own.
 func (t *Table) TakeSerials(ctx context.Context, column string, count int) (int64, error) {
 	if err := t.serials.turn.Acquire(ctx, 1); err != nil {
@@ -73,7 +75,7 @@ func (t *Table) TakeSerials(ctx context.Context, column string, count int) (int6
 	if place < 0 {
 		return 0, conflict("the column %q was dropped", column)
 	}
-	key := serialKey{v.snapshot.TableID, "serial." + v.layout.physical[place].Name}
+	key := serialKey{v.snapshot.TableID, v.layout.serialCounter(place)}
 	block := t.serials.blocks[key]
 	for block.last-block.taken < int64(count) {
 		counters, err := t.Counters(ctx, key.counter)

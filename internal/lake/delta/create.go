@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/delta/deltalog"
 	"github.com/pgsearch/pgsearch/internal/lake/parquet"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
@@ -49,14 +50,19 @@ func Create(ctx context.Context, s store.FS, footers *parquet.Cache, location st
 	} else if err := cmp.Or(notEmpty, err); err != nil {
 		return nil, err
 	}
-	info := l.describe(commitInfo{Operation: "CREATE TABLE", IsBlindAppend: true, InEmptyFolder: true}, 0)
-	err = t.log.Commit(ctx, 0, []deltalog.Action{info, {Protocol: l.protocol}, {Metadata: l.metadata}})
+	err = t.log.Commit(ctx, 0, l.creation("CREATE TABLE"))
 	if errors.Is(err, deltalog.ErrTaken) {
 		return nil, taken
 	} else if err != nil {
 		return nil, err
 	}
 	return t, nil
+}
+
+// creation returns the actions with which a table's log starts.
+func (l *layout) creation(operation string) []deltalog.Action {
+	info := l.describe(commitInfo{Operation: operation, IsBlindAppend: true, InEmptyFolder: true}, 0)
+	return []deltalog.Action{info, {Protocol: l.protocol}, {Metadata: l.metadata}}
 }
 
 func (d Definition) layout() (*layout, error) {
@@ -101,6 +107,9 @@ func (d Definition) layout() (*layout, error) {
 	}
 	if err == nil {
 		_, err = l.retention()
+	}
+	if err == nil {
+		_, err = lake.KeysOf(l.fields, properties)
 	}
 	return l, err
 }

@@ -89,7 +89,7 @@ func (t *Table) checkEmpty(ctx context.Context) error {
 // ForeignFolder returns a folder under the table's that holds another table, or files that are
 // not where this one keeps its own. It returns "" if there is none.
 func (t *Table) ForeignFolder(ctx context.Context) (string, error) {
-	var used map[string]bool
+	used := map[string]bool{}
 	var l *layout
 	state, _, err := t.log.Load(ctx)
 	if err == nil {
@@ -103,6 +103,11 @@ func (t *Table) ForeignFolder(ctx context.Context) (string, error) {
 	type note struct{ isOwn, inHidden bool }
 	var foreign string
 	visit := func(at store.Branch[note], entries []store.Info) (inner []store.Branch[note], _ error) {
+		if at.Location == t.root {
+			if err := t.addStagedFolders(ctx, entries, used); err != nil {
+				return nil, err
+			}
+		}
 		hasFiles := slices.ContainsFunc(entries, func(e store.Info) bool {
 			return !e.IsFolder && !isHidden(e.Name) && (!isDamaged || !isDataFileName(e.Name))
 		})

@@ -41,6 +41,8 @@ const (
 	maxClusterColumns = 16
 	// copyBatch and copyBytes bound what a rewrite passes on at a time.
 	copyBatch, copyBytes = 2048, 8 << 20
+	// parallelCopies bounds the files of a draft that are copied at once, each with a buffer of copyBytes.
+	parallelCopies = 8
 	// maxFolderName keeps a partition's folder within the 255 bytes that file systems allow.
 	maxFolderName = 200
 	// statsPrefix is how many characters of a string go into statistics, as in Spark.

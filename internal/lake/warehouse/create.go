@@ -14,7 +14,6 @@ import (
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/lake/delta"
-	"github.com/pgsearch/pgsearch/internal/lake/delta/deltalog"
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -26,13 +25,10 @@ func (w *Warehouse) Create(ctx context.Context, n Name, d delta.Definition) (*Ta
 		return nil, err
 	}
 	defer w.defining.Release(1)
-	if err := w.checkFree(ctx, n); err != nil {
+	if err := w.checkPlace(ctx, n, nil); err != nil {
 		return nil, err
 	}
 	location, _ := w.folderOf(n)
-	if err := w.checkFolder(ctx, n, location); err != nil {
-		return nil, err
-	}
 	d.ID = uuid.NewString()
 	record := catalog.Table{Schema: n.Schema, Name: n.Table, Format: Delta, Location: location, ID: d.ID, Managed: true, Pending: catalog.Creating}
 	if err := w.replace(record); err != nil {
@@ -58,9 +54,7 @@ func (w *Warehouse) finishCreate(ctx context.Context, record catalog.Table) erro
 		return err
 	} else if format != Delta {
 		w.forget(t)
-		w.removeEmpty(ctx, store.Join(t.Location, deltalog.Folder))
-		w.removeEmpty(ctx, t.Location)
-		return w.unrecord(record)
+		return w.discard(ctx, record)
 	}
 	snapshot, err := t.Snapshot(ctx)
 	if err != nil {
@@ -70,7 +64,7 @@ func (w *Warehouse) finishCreate(ctx context.Context, record catalog.Table) erro
 		w.forget(t)
 		return w.unrecord(record)
 	}
-	record.ID, record.Pending = snapshot.TableID, ""
+	record.ID, record.Pending, record.Replaces = snapshot.TableID, "", ""
 	return w.catalog.Update(func(txn *catalog.Txn) error {
 		w.catalog.Tables.Put(txn, record)
 		return nil
@@ -180,7 +174,7 @@ func errTaken(n Name) error {
 func (w *Warehouse) replace(record catalog.Table) error {
 	return w.catalog.Update(func(txn *catalog.Txn) error {
 		_, isView := w.catalog.Views.Get(record.Schema, record.Name)
-		if _, isTable := w.catalog.Tables.Get(record.Schema, record.Name); (isTable || isView) && record.Pending != catalog.Dropping {
+		if _, isTable := w.catalog.Tables.Get(record.Schema, record.Name); isTable || isView {
 			return errTaken(Name{record.Schema, record.Name}) // by another server
 		}
 		w.catalog.ForgetTable(txn, record.Schema, record.Name)

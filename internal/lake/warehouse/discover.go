@@ -44,7 +44,7 @@ func (w *Warehouse) search(ctx context.Context, want Name) (tables []*Table, uns
 		switch name := (Name{record.Schema, record.Name}); record.Pending {
 		case "":
 			s.tables[name] = w.tableOf(record)
-		case catalog.Dropping:
+		case catalog.Dropping, catalog.Publishing:
 			s.tables[name] = nil // keeps what is left of it from being discovered
 		}
 	}

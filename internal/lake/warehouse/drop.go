@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
 
@@ -20,42 +21,84 @@ func (w *Warehouse) Drop(ctx context.Context, t *Table) error {
 		return err
 	}
 	defer w.defining.Release(1)
+	doomed, err := w.doom(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer w.forget(doomed.Table)
+	if err := w.catalog.Update(func(txn *catalog.Txn) error {
+		doomed.mark(w.catalog, txn)
+		return nil
+	}); err != nil || !doomed.deletesFiles {
+		return err
+	}
+	return w.finishDrop(ctx, doomed.record)
+}
+
+// Doomed is a table that has been found fit to drop.
+type Doomed struct {
+	*Table
+	record       catalog.Table
+	deletesFiles bool
+}
+
+func doomedNamed(all []Doomed, n Name) *Doomed {
+	if i := slices.IndexFunc(all, func(d Doomed) bool { return d.Name == n }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func (d Doomed) mark(c *catalog.Catalog, txn *catalog.Txn) {
+	if c.ForgetTable(txn, d.record.Schema, d.record.Name); d.deletesFiles {
+		d.record.Pending = catalog.Dropping
+		c.Tables.Put(txn, d.record)
+	}
+}
+
+// Doom refuses a table as Drop would, and otherwise returns it for a Change.
+func (w *Warehouse) Doom(ctx context.Context, t *Table) (Doomed, error) {
+	if err := w.defining.Acquire(ctx, 1); err != nil {
+		return Doomed{}, err
+	}
+	defer w.defining.Release(1)
+	return w.doom(ctx, t)
+}
+
+func (w *Warehouse) doom(ctx context.Context, t *Table) (d Doomed, _ error) {
 	record, recorded := w.catalog.Tables.Get(t.Schema, t.Table)
 	switch {
 	case t.Origin == RESTCatalog:
-		return cannotDrop(t).WithHint("Drop it in its catalog.")
+		return d, cannotDrop(t).WithHint("Drop it in its catalog.")
 	case record.Pending == catalog.Creating:
-		record.Pending = ""
 	case !recorded && t.Origin == Discovered:
-		return cannotDrop(t).WithHint("pgsearch deletes only the tables that it created. To remove this one, delete %s.", t.Location)
+		return d, cannotDrop(t).WithHint("pgsearch deletes only the tables that it created. To remove this one, delete %s.", t.Location)
 	case !recorded || record.Pending != "":
-		return undefinedTable(t.Name)
+		return d, undefinedTable(t.Name)
 	}
 	t = w.tableOf(record)
-	defer w.forget(t)
-	if !record.Managed {
-		return w.forgetRecord(record)
+	if d = (Doomed{Table: t, record: record}); !record.Managed {
+		return d, nil
 	}
 	if replaced, err := w.isReplaced(ctx, t, record.ID); err != nil {
-		return err
+		return d, err
 	} else if replaced {
-		return errors.Join(cannotDrop(t).WithHint("Another program has replaced it. To remove it, delete %s.", t.Location), w.unrecord(record))
+		w.forget(t)
+		return d, errors.Join(cannotDrop(t).WithHint("Another program has replaced it. To remove it, delete %s.", t.Location), w.unrecord(record))
 	}
 	if format, err := w.detect(ctx, t.Location); err != nil {
-		return err
+		return d, err
 	} else if format == "" { // without its log, nothing shows that the files are still the table's
-		w.removeEmpty(ctx, store.Join(t.Location, deltalog.Folder))
-		w.removeEmpty(ctx, t.Location)
-		return w.forgetRecord(record)
+		w.removeEmptyTable(ctx, t.Location)
+		return d, nil
 	}
-	if err := w.checkAlone(ctx, t); err != nil {
-		return err
-	}
-	record.Pending = catalog.Dropping
-	if err := w.replace(record); err != nil {
-		return err
-	}
-	return w.finishDrop(ctx, record)
+	d.deletesFiles = true
+	return d, w.checkAlone(ctx, t)
+}
+
+func (w *Warehouse) removeEmptyTable(ctx context.Context, location string) {
+	w.removeEmpty(ctx, store.Join(location, deltalog.Folder))
+	w.removeEmpty(ctx, location)
 }
 
 // Abandon undoes the creation of a table whose first rows could not be written. Unlike Drop it
@@ -74,13 +117,6 @@ func (w *Warehouse) Abandon(ctx context.Context, t *Table) error {
 	}
 	w.removeEmpty(ctx, log)
 	return nil
-}
-
-func (w *Warehouse) forgetRecord(record catalog.Table) error {
-	return w.catalog.Update(func(txn *catalog.Txn) error {
-		w.catalog.ForgetTable(txn, record.Schema, record.Name)
-		return nil
-	})
 }
 
 func cannotDrop(t *Table) *pgerr.Error {
@@ -117,6 +153,10 @@ func (w *Warehouse) finish(ctx context.Context, record catalog.Table) error {
 	switch record.Pending {
 	case catalog.Creating:
 		return w.finishCreate(ctx, record)
+	case catalog.Discarding:
+		return w.discard(ctx, record)
+	case catalog.Publishing:
+		return w.finishPublish(ctx, record)
 	case catalog.Dropping:
 		t := w.tableOf(record)
 		defer w.forget(t)

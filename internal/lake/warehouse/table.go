@@ -37,10 +37,13 @@ const (
 	External
 	// RESTCatalog is listed by a catalog or a share. It cannot be dropped.
 	RESTCatalog
+	// Temporary and Uncommitted are those of a Draft.
+	Temporary
+	Uncommitted
 )
 
 func (o Origin) String() string {
-	return [...]string{"discovered", "managed", "external", "catalog"}[o]
+	return [...]string{"discovered", "managed", "external", "catalog", "temporary", "managed"}[o]
 }
 
 // Table is a table under one name. It is safe for concurrent use.
@@ -50,10 +53,15 @@ type Table struct {
 	// Location is the table's URL in the catalog if its Origin is RESTCatalog.
 	Location string
 	Origin   Origin
+	// Owner is the role that made a Draft, and empty for any other table.
+	Owner string
 
 	warehouse *Warehouse
 	open      lake.Table
 }
+
+// IsDraft reports whether only one connection knows the table.
+func (t *Table) IsDraft() bool { return t.Origin == Temporary || t.Origin == Uncommitted }
 
 // Snapshot returns the table's newest state. Errors name the table.
 func (t *Table) Snapshot(ctx context.Context) (*lake.Snapshot, error) {
@@ -98,6 +106,8 @@ func (t *Table) Listed() lake.Listed {
 func (t *Table) Writable() (lake.Writable, error) {
 	if table, ok := t.open.(lake.Writable); ok {
 		return table, nil
+	} else if t.IsDraft() {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `table "%s" is temporary or not yet committed, and has no log`, t.Table)
 	} else if t.Origin == RESTCatalog && t.Format == Delta {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `cannot change table "%s", which is read from a catalog or a share`, t.Name)
 	}

@@ -36,6 +36,8 @@ func (t *Table) History(ctx context.Context, limit int) (lake.History, error) {
 func (t *Table) versioned() (lake.Versioned, error) {
 	if table, ok := t.open.(lake.Versioned); ok {
 		return table, nil
+	} else if t.IsDraft() {
+		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `table "%s" is temporary or not yet committed, and has no versions`, t.Table)
 	} else if t.Format != Parquet {
 		return nil, pgerr.New(pgerrcode.FeatureNotSupported, `only the present version of the shared table "%s" can be read`, t.Name)
 	}

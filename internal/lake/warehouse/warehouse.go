@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -60,6 +61,8 @@ type Warehouse struct {
 
 	// defining makes statements that create and drop take turns.
 	defining *semaphore.Weighted
+	// publishing is closed when the latest Commit ends.
+	publishing atomic.Pointer[chan struct{}]
 
 	pins pinCache
 	// schemaFolders has the names of the lake's folders that were last found to be no table.
@@ -128,6 +131,7 @@ func (w *Warehouse) Find(ctx context.Context, n Name, foldSchema, foldTable bool
 	if t := w.remembered(n); t != nil {
 		return t, nil
 	}
+	w.awaitPublishing(ctx, n)
 	w.mutex.RLock()
 	a, ok := w.aliases[l]
 	w.mutex.RUnlock()
@@ -165,7 +169,7 @@ func (w *Warehouse) remembered(n Name) *Table {
 	switch {
 	case recorded && record.Pending == "":
 		return w.tableOf(record)
-	case record.Pending == catalog.Dropping:
+	case record.Pending == catalog.Dropping, record.Pending == catalog.Publishing:
 		return nil
 	}
 	w.mutex.RLock()

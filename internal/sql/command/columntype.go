@@ -42,8 +42,14 @@ func (r *reader) columnType(depth int) schema.Type {
 	if depth > maxTypeDepth {
 		r.fail(pgerr.New(pgerrcode.ProgramLimitExceeded, "a type may nest %d levels", maxTypeDepth))
 	}
+	isFloat, isTimestamp := r.peek().Is("FLOAT"), r.peek().Is("TIMESTAMP")
 	t := schema.Of(r.typeName())
 	switch t.Kind {
+	case schema.Float32:
+		const realBits = 24
+		if bits := r.size(); bits > realBits || bits == 0 && isFloat && r.inTemporary {
+			t.Kind = schema.Float64
+		}
 	case schema.List, schema.Map, schema.Struct:
 		t.Fields = r.nestedFields(t.Kind, depth+1)
 	case schema.Decimal:
@@ -52,10 +58,10 @@ func (r *reader) columnType(depth int) schema.Type {
 		r.accept("PRECISION")
 	case schema.String:
 		r.accept("VARYING")
-		r.skipSize()
+		r.size()
 	case schema.Timestamp:
-		r.skipSize()
-		if !r.accept("WITH TIME ZONE") && r.accept("WITHOUT TIME ZONE") {
+		r.size()
+		if !r.accept("WITH TIME ZONE") && (r.accept("WITHOUT TIME ZONE") || isTimestamp && r.inTemporary) {
 			t.Kind = schema.TimestampNTZ
 		}
 	}
@@ -81,12 +87,13 @@ func (r *reader) typeName() schema.Kind {
 	return kind
 }
 
-// skipSize passes over a length or a precision that the lake does not keep.
-func (r *reader) skipSize() {
+// size reads a length or a precision, which the lake does not keep, and returns 0 if there is none.
+func (r *reader) size() (n int) {
 	if r.accept("(") {
-		r.integer()
+		n = r.integer()
 		r.expect(")")
 	}
+	return n
 }
 
 func (r *reader) decimalSize() (precision, scale int) {

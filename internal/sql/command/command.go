@@ -51,6 +51,8 @@ type (
 		// Defaulted has the places among Columns at which some row of VALUES says DEFAULT. For each, Query
 		// starts with a further column that is true in those rows.
 		Defaulted []int
+		// Returning, if set, selects from InsertedRows.
+		Returning *sqlrewrite.Query
 	}
 	// Delete is DELETE or TRUNCATE. Rows selects the file and position of each row to delete.
 	Delete struct {
@@ -73,7 +75,7 @@ type (
 
 // Tables and schemas.
 type (
-	// CreateTable is CREATE TABLE. With neither Fields nor As, it registers the table at Location.
+	// CreateTable is CREATE TABLE. With none of Fields, Like and As, it registers the table at Location.
 	CreateTable struct {
 		Table       Reference
 		IfNotExists bool
@@ -84,6 +86,18 @@ type (
 		PartitionBy []sqlrewrite.Identifier
 		ClusterBy   []sqlrewrite.Identifier
 		Properties  map[string]string
+
+		PrimaryKey []sqlrewrite.Identifier
+		Unique     [][]sqlrewrite.Identifier
+		// Like has the columns, and WithDefaults keeps their defaults.
+		Like         *Reference
+		WithDefaults bool
+		// Renamed has names for the first columns of As, and NoData leaves out its rows.
+		Renamed []string
+		NoData  bool
+
+		Temporary bool
+		OnCommit  OnCommit
 	}
 	// AlterTable is ALTER TABLE, with one of ClusterBy, Set, Unset, Add and Column. For CLUSTER BY NONE, ClusterBy is
 	// empty but not nil. IfSet is the IF EXISTS of UNSET TBLPROPERTIES, and IfAbsent the IF NOT EXISTS of ADD COLUMN.
@@ -136,10 +150,11 @@ type (
 
 // Search indexes.
 type (
-	// CreateIndex is CREATE SEARCH INDEX.
+	// CreateIndex is CREATE SEARCH INDEX, or if Plain one of PostgreSQL's kinds that is not unique.
 	CreateIndex struct {
 		Index, Table Reference
 		IfNotExists  bool
+		Plain        bool
 		Columns      []sqlrewrite.Identifier
 		Options      map[string]string
 	}
@@ -194,6 +209,8 @@ type (
 	Show struct{ Name string }
 	// DiscardAll is DISCARD ALL.
 	DiscardAll struct{}
+	// DiscardTemporary is DISCARD TEMP.
+	DiscardTemporary struct{}
 )
 
 // Cursors and prepared statements.

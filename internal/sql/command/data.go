@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,12 +26,13 @@ func (s source) explain(statement *pg.ExplainStmt) (any, error) {
 	return c, err
 }
 
+// InsertedRows names the table of Insert.Returning. No statement can spell it.
+const InsertedRows = "inserted\x00rows"
+
 func (s source) insert(statement *pg.InsertStmt) (any, error) {
 	switch {
 	case statement.OnConflictClause != nil:
 		return nil, unsupported("ON CONFLICT")
-	case statement.ReturningList != nil:
-		return nil, unsupported("RETURNING")
 	case statement.SelectStmt == nil:
 		row := pg.MakeListNode([]*pg.Node{{Node: &pg.Node_SetToDefault{SetToDefault: &pg.SetToDefault{Location: nowhere}}}})
 		statement.SelectStmt = &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{ValuesLists: []*pg.Node{row}}}}
@@ -44,6 +46,10 @@ func (s source) insert(statement *pg.InsertStmt) (any, error) {
 	defaulted := markDefaults(statement.SelectStmt.GetSelectStmt().GetValuesLists())
 	query, err := s.query(statement.SelectStmt)
 	c := &Insert{Table: s.name(statement.Relation), Query: query, Defaulted: defaulted}
+	if statement.ReturningList != nil {
+		rows := &pg.RangeVar{Relname: InsertedRows, Location: nowhere, Alias: cmp.Or(statement.Relation.Alias, &pg.Alias{Aliasname: statement.Relation.Relname})}
+		c.Returning = s.selectOf(&pg.SelectStmt{TargetList: statement.ReturningList, FromClause: []*pg.Node{rangeNode(rows)}})
+	}
 	for _, node := range statement.Cols {
 		if node.GetResTarget().Indirection != nil {
 			return nil, unsupported("inserting into a part of a column")
@@ -83,7 +89,7 @@ const (
 
 func (s source) delete(statement *pg.DeleteStmt) (*Delete, error) {
 	if statement.ReturningList != nil {
-		return nil, unsupported("RETURNING")
+		return nil, unsupported("RETURNING in DELETE")
 	}
 	table := statement.Relation
 	// Naming the table as a WITH query would select positions that are not its own.

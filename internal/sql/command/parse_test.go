@@ -48,7 +48,7 @@ var commands = map[string]any{
 	"SET LOCAL TIME ZONE -3":                &Set{Tag: "SET", Local: true, Assignments: []Assignment{{"timezone", []string{"-3"}}}},
 	"RESET DateStyle":                       &Set{Tag: "RESET", Assignments: []Assignment{{Name: "datestyle"}}},
 	"MOVE FORWARD 3 IN c":                   &Fetch{Name: "c", Count: 3, Move: true},
-	"DISCARD TEMP":                          &Ignored{Tag: "DISCARD TEMP"},
+	"DISCARD TEMP":                          &DiscardTemporary{},
 }
 
 func TestCommands(t *testing.T) {
@@ -81,13 +81,13 @@ func TestRefusals(t *testing.T) {
 	for text, code := range map[string]string{
 		"CREATE TABLE t (a blob)":                             pgerrcode.UndefinedObject,
 		"CREATE TABLE t (a uuid)":                             pgerrcode.FeatureNotSupported,
-		"CREATE TABLE t (a int PRIMARY KEY)":                  pgerrcode.FeatureNotSupported,
+		"CREATE TABLE t (a int REFERENCES u)":                 pgerrcode.FeatureNotSupported,
 		"CREATE TABLE t (a decimal(39, 0))":                   pgerrcode.InvalidParameterValue,
 		"CREATE TABLE t":                                      pgerrcode.InvalidTableDefinition,
 		"CREATE TABLE t (a " + strings.Repeat("ARRAY<", 9999): pgerrcode.ProgramLimitExceeded,
 		"OPTIMIZE " + strings.Repeat("x", 64):                 pgerrcode.NameTooLong,
 		"CREATE SEARCH INDEX i ON t (a) OPTIONS (a=1, A=2)":   pgerrcode.InvalidParameterValue,
-		`CREATE LOCAL TEMPORARY TABLE "#T" (a int)`:           pgerrcode.FeatureNotSupported,
+		"CREATE TEMP VIEW v AS SELECT 1":                      pgerrcode.FeatureNotSupported,
 		"COPY t TO '/etc/x'":                                  pgerrcode.InsufficientPrivilege,
 		"UPDATE t SET a = 1":                                  pgerrcode.FeatureNotSupported,
 		"FETCH BACKWARD 1 FROM c":                             pgerrcode.ObjectNotInPrerequisiteState,

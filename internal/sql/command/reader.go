@@ -20,6 +20,8 @@ type reader struct {
 	tokens []grammar.Token
 	end    int // of the statement, in text
 	err    *pgerr.Error
+	// inTemporary says that the statement defines a temporary table. Databricks has none, so PostgreSQL's rules hold.
+	inTemporary bool
 }
 
 func (r *reader) fail(err *pgerr.Error) {
@@ -96,7 +98,9 @@ func (r *reader) word() sqlrewrite.Identifier {
 	if name.Quoted {
 		name.Name = strings.ReplaceAll(token.Text[1:len(token.Text)-1], `""`, `"`)
 	}
-	if len(name.Name) > maxNameBytes {
+	if len(name.Name) > maxNameBytes && r.inTemporary { // as Tableau's are
+		name.Name = strings.ToValidUTF8(name.Name[:maxNameBytes], "")
+	} else if len(name.Name) > maxNameBytes {
 		r.fail(pgerr.New(pgerrcode.NameTooLong, "the name %s is longer than %d bytes", token.Text, maxNameBytes))
 	}
 	r.next()

@@ -5,8 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
@@ -29,6 +31,9 @@ func (s source) convertOrRefuse(tree *pg.Node) any {
 func (s source) convert(tree *pg.Node) (any, error) {
 	switch node := tree.Node.(type) {
 	case *pg.Node_SelectStmt:
+		if c := s.selectInto(tree); c != nil {
+			return c, nil
+		}
 		query, err := s.query(tree)
 		return &Select{query}, err
 	case *pg.Node_ExplainStmt:
@@ -77,16 +82,25 @@ func (s source) convert(tree *pg.Node) (any, error) {
 		return s.createIndex(node.IndexStmt)
 	case *pg.Node_ReindexStmt:
 		return nil, unsupported("REINDEX").WithHint("Use REFRESH INDEX name FULL.")
-	case *pg.Node_CreateStmt, *pg.Node_CreateTableAsStmt: // a plain CREATE TABLE is an extension
-		return nil, unsupported("a temporary, unlogged or materialized table")
+	case *pg.Node_CreateTableAsStmt: // CREATE TABLE is an extension
+		return nil, unsupported("a materialized view")
+	case *pg.Node_VacuumStmt: // as is VACUUM. Files have their statistics from the start.
+		return &Ignored{"ANALYZE"}, nil
 	}
 	return nil, s.unsupportedStatement()
 }
 
+// ErrPlainIndex refuses an index of one of PostgreSQL's kinds.
+var ErrPlainIndex = unsupported("CREATE INDEX").WithHint("Use CREATE SEARCH INDEX name ON table (column).")
+
 // createIndex takes the spelling that pg_get_indexdef gives a search index.
 func (s source) createIndex(statement *pg.IndexStmt) (any, error) {
-	plain := statement.AccessMethod == "search" && statement.Idxname != "" &&
-		!statement.Unique && statement.WhereClause == nil && statement.IndexIncludingParams == nil
+	if statement.Unique {
+		return nil, unsupported("CREATE UNIQUE INDEX").WithHint("Put UNIQUE (column) into CREATE TABLE.")
+	} else if statement.AccessMethod != "search" {
+		return &CreateIndex{Table: s.name(statement.Relation), Plain: true}, nil
+	}
+	plain := statement.Idxname != "" && statement.WhereClause == nil && statement.IndexIncludingParams == nil
 	// The index's name stands before ON, and in a plain index the columns are a list of names.
 	index := s.tokens[slices.IndexFunc(s.tokens, func(t grammar.Token) bool { return t.Kind == pg.Token_ON })-1]
 	columns := s.columnList(len(statement.IndexParams))
@@ -100,7 +114,7 @@ func (s source) createIndex(statement *pg.IndexStmt) (any, error) {
 		c.Options[node.GetDefElem().Defname] = constantText(node.GetDefElem().Arg)
 	}
 	if !plain {
-		return nil, unsupported("CREATE INDEX").WithHint("Use CREATE SEARCH INDEX name ON table (column).")
+		return nil, ErrPlainIndex
 	}
 	return c, nil
 }
@@ -119,7 +133,7 @@ func (s source) query(tree *pg.Node) (*sqlrewrite.Query, error) {
 	case statement == nil:
 		return nil, unsupported("a statement other than a query in this place")
 	case statement.IntoClause != nil:
-		return nil, unsupported("SELECT INTO").WithHint("Use CREATE TABLE name AS SELECT.")
+		return nil, pgerr.New(pgerrcode.SyntaxError, "SELECT ... INTO is not allowed here")
 	}
 	return sqlrewrite.NewQuery(tree, s.whole), nil
 }

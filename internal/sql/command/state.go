@@ -75,8 +75,11 @@ func set(statement *pg.VariableSetStmt) (any, error) {
 }
 
 func discard(statement *pg.DiscardStmt) any {
-	if statement.Target == pg.DiscardMode_DISCARD_ALL {
+	switch statement.Target {
+	case pg.DiscardMode_DISCARD_ALL:
 		return &DiscardAll{}
+	case pg.DiscardMode_DISCARD_TEMP:
+		return &DiscardTemporary{}
 	}
 	return &Ignored{strings.ReplaceAll(statement.Target.String(), "_", " ")}
 }

@@ -5,56 +5,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
-
-func (r *reader) createTable() any {
-	c := &CreateTable{IfNotExists: r.accept("IF NOT EXISTS"), Table: r.name(), Format: "delta"}
-	if r.peek().Is("(") {
-		c.Fields = parenthesized(r, r.column)
-	}
-	for r.tableClause(c) {
-		continue
-	}
-	if r.accept("AS") {
-		c.As = r.query()
-	}
-	if err := c.validate(); err != nil && len(r.tokens) == 0 {
-		r.fail(err)
-	}
-	return c
-}
-
-// tableClause reads one of the clauses that may follow the columns in any order.
-func (r *reader) tableClause(c *CreateTable) bool {
-	switch {
-	case r.accept("USING"):
-		c.Format = r.identifier().Name
-	case r.accept("LOCATION"):
-		c.Location = r.stringConstant()
-		if c.Location == "" {
-			r.fail(pgerr.New(pgerrcode.InvalidParameterValue, "LOCATION is empty"))
-		}
-	case r.accept("PARTITIONED BY"):
-		c.PartitionBy = parenthesized(r, func() sqlrewrite.Identifier { return r.partitionColumn(c) })
-	case r.accept("CLUSTER BY"):
-		c.ClusterBy = r.clusterColumns()
-	case r.accept("TBLPROPERTIES"):
-		c.Properties = r.tableProperties()
-	case r.accept("COMMENT"):
-		r.stringConstant()
-	case r.accept("PARTITION BY"):
-		r.fail(unsupported("this way to partition").WithHint("Use PARTITIONED BY (column)."))
-	default:
-		return false
-	}
-	return r.err == nil
-}
 
 func (r *reader) clusterColumns() []sqlrewrite.Identifier {
 	if r.accept("NONE") {
@@ -65,31 +20,6 @@ func (r *reader) clusterColumns() []sqlrewrite.Identifier {
 
 func (r *reader) tableProperties() map[string]string {
 	return r.properties(func(key string) string { return key })
-}
-
-// partitionColumn reads a column's name, or the definition of a further column.
-func (r *reader) partitionColumn(c *CreateTable) sqlrewrite.Identifier {
-	name := r.identifier()
-	if next := r.peek(); !next.Is(",") && !next.Is(")") {
-		c.Fields = append(c.Fields, schema.Field{Name: name.Name, Type: r.columnType(0)})
-	}
-	return name
-}
-
-func (c *CreateTable) validate() *pgerr.Error {
-	switch {
-	case !slices.Contains([]string{"delta", "iceberg", "parquet"}, c.Format):
-		return unsupported("the format %q", c.Format).WithHint("Use DELTA, ICEBERG or PARQUET.")
-	case c.Location != "" && c.Fields == nil && c.As == nil:
-		if c.PartitionBy != nil || c.ClusterBy != nil || c.Properties != nil {
-			return unsupported("changing a table while registering it").WithHint("Give only its format and LOCATION.")
-		}
-	case c.Format != "delta":
-		return unsupported("writing %s tables", c.Format).WithHint("Give the LOCATION of one that exists, or leave USING out.")
-	case (c.Fields == nil) == (c.As == nil):
-		return pgerr.New(pgerrcode.InvalidTableDefinition, "CREATE TABLE needs one of a list of columns, AS SELECT and LOCATION")
-	}
-	return CheckColumns(c.Fields)
 }
 
 // field reads what follows the name of a struct's field.
@@ -162,9 +92,9 @@ func (r *reader) addColumns(c *AlterTable) {
 		_ = r.accept("COLUMN") || r.accept("COLUMNS")
 		before, ifAbsent := len(c.Add), r.accept("IF NOT EXISTS")
 		if r.peek().Is("(") {
-			c.Add = append(c.Add, parenthesized(r, r.column)...)
+			c.Add = append(c.Add, parenthesized(r, func() schema.Field { return r.column(nil) })...)
 		} else {
-			c.Add = append(c.Add, r.column())
+			c.Add = append(c.Add, r.column(nil))
 		}
 		if ifAbsent {
 			conditional += len(c.Add) - before

@@ -65,7 +65,10 @@ type System struct {
 func New(ctx context.Context, source Source) *System {
 	c := &System{Source: source, ctx: ctx}
 	c.schemas, c.objects, c.routines = sync.OnceValues(c.listSchemas), sync.OnceValues(c.listObjects), sync.OnceValue(c.listRoutines)
-	c.tables = sync.OnceValues(func() ([]*warehouse.Table, error) { return c.Warehouse.List(ctx) })
+	c.tables = sync.OnceValues(func() ([]*warehouse.Table, error) {
+		shared, err := c.Warehouse.List(ctx)
+		return c.Scope().Private.Over(shared), err
+	})
 	c.path = sync.OnceValues(func() ([]string, error) { return c.Scope().ExistingSchemas(ctx) })
 	return c
 }

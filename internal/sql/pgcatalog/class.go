@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 )
 
 const pageBytes = 8192
@@ -46,6 +47,9 @@ func (r *reading) classes(objects []*object) {
 		case o.table != nil:
 			rules, _ := r.Catalog.Rules.Get(o.schema, o.name)
 			values["relam"], values["relreplident"], values["relrowsecurity"] = r.methodOID(o.table.Format), "d", rules.RowSecurity
+			if o.table.Origin == warehouse.Temporary {
+				values["relpersistence"] = "t"
+			}
 		case o.stored != nil:
 			if values["relowner"] = r.roleOID(o.stored.Owner); o.stored.AsInvoker {
 				values["reloptions"] = []any{"security_invoker=true"}

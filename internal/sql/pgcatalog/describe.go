@@ -44,7 +44,6 @@ func init() {
 		"pg_column_is_updatable(regclass, int2, bool) bool") // there is no UPDATE
 	defineConstant(true, "pg_collation_is_visible(oid) bool", "pg_opclass_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool")
 	defineConstant("", "pg_tablespace_location(oid) text")
-	defineConstant(int64(0), "pg_my_temp_schema() oid")
 	noRows := func(*System, []any) (any, error) { return []any{}, nil }
 	define("pg_partition_ancestors(regclass) record", noRows).returnsRows("relid:regclass")
 	define("pg_partition_tree(regclass) record", noRows).returnsRows("relid:regclass parentrelid:regclass isleaf:bool level:int4")

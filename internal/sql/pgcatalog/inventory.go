@@ -90,7 +90,7 @@ func (c *System) listObjects() (*inventory, error) {
 		add(table.Schema, table.Table, &object{kind: kindTable, table: table, snapshot: sync.OnceValues(open)})
 	}
 	for _, index := range c.Catalog.Indexes.All() {
-		if table := all.byName[qualifiedName{index.Schema, index.Table}]; table != nil && table.table != nil {
+		if table := all.byName[qualifiedName{index.Schema, index.Table}]; table != nil && table.table != nil && !table.table.IsDraft() {
 			table.indexes = append(table.indexes, add(index.Schema, index.Name, &object{kind: kindIndex, index: &index, indexed: table}))
 		}
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/command"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
+	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
 func init() {
@@ -130,11 +132,18 @@ func (c *System) find(name qualifiedName, anyCase bool) (*object, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := []string{name.schema}
-	if name.schema == "" {
-		path, err = c.searchPath(false)
-	}
-	for _, schemaName := range path {
+	for _, in := range c.Scope().SchemasOfTables(command.Reference{Schema: sqlrewrite.Identifier{Name: name.schema}}) {
+		schemaName := in.Name
+		if names.IsTemporary(in) {
+			schemaName = names.TemporarySchema
+		} else if name.schema == "" {
+			path, err := c.searchPath(false)
+			if err != nil {
+				return nil, err
+			} else if i := slices.IndexFunc(path, func(stored string) bool { return names.Spells(in, stored) }); i >= 0 && !slices.Contains(path, in.Name) {
+				schemaName = path[i]
+			}
+		}
 		if o := all.byName[qualifiedName{schemaName, name.name}]; o != nil {
 			return o, nil
 		}

@@ -50,6 +50,12 @@ func init() {
 		path, err := c.searchPath(args[0].(bool))
 		return list(path), err
 	})
+	define("pg_my_temp_schema() oid", func(c *System, _ []any) (any, error) {
+		if !c.Scope().Private.HasTemporary() {
+			return int64(0), nil
+		}
+		return c.schemaOID(names.TemporarySchema), nil
+	})
 	defineObjectName("regnamespace", func(c *System, text string) (int64, error) {
 		name, err := simpleName(text)
 		if err != nil {
@@ -102,6 +108,9 @@ func (c *System) searchPath(implicit bool) ([]string, error) {
 	path, err := c.path()
 	if implicit && !slices.Contains(path, names.SystemSchema) {
 		path = slices.Concat([]string{names.SystemSchema}, path)
+	}
+	if implicit && c.Scope().Private.HasTemporary() {
+		path = slices.Concat([]string{names.TemporarySchema}, path)
 	}
 	return path, err
 }

@@ -29,7 +29,7 @@ func init() {
 	definePrivilege("has_schema_privilege", "", []string{"USAGE", "CREATE"}, schemaHolder)
 	definePrivilege("has_database_privilege", "", []string{"CONNECT", "CREATE", "TEMP", "TEMPORARY"}, func(c *System, _ []any) (holder, error) {
 		return func(role, privilege string) bool {
-			return privilege == "CONNECT" || privilege == "CREATE" && c.isSuperuser(role)
+			return privilege != "CREATE" || c.isSuperuser(role)
 		}, nil
 	})
 	for name, privilege := range map[string]string{"has_function_privilege": "EXECUTE", "has_type_privilege": "USAGE"} {
@@ -104,6 +104,9 @@ func (c *System) allows(role string, privilege catalog.Privilege, schemaName, ta
 }
 
 func (c *System) mayRead(table *object) bool {
+	if table.table != nil && table.table.IsDraft() {
+		return c.actor().CheckOnDraft(auth.Inspect, table.table.Owner, table.name) == nil
+	}
 	return c.actor().May(auth.Inspect, table.schema, table.name)
 }
 
@@ -124,6 +127,8 @@ func tableHolder(c *System, args []any) (holder, error) {
 		switch {
 		case c.isSuperuser(role):
 			return true
+		case o.table != nil && o.table.IsDraft():
+			return auth.As(c.Catalog, role).CheckOnDraft(auth.Read, o.table.Owner, o.name) == nil
 		case !o.isUsers():
 			return privilege == "SELECT" && o.index == nil && o.name != "pg_authid" && o.name != "pg_shadow"
 		}

@@ -24,10 +24,10 @@ func (c *System) Show(parsed any) (columns []string, rows func() ([][]any, error
 }
 
 func (c *System) showTables() (rows [][]any, _ error) {
-	tables, err := c.Warehouse.List(c.ctx)
+	tables, err := c.tables()
 	for _, table := range tables {
 		may := func(action auth.Permission) bool { return c.actor().May(action, table.Schema, table.Table) }
-		if may(auth.Read) || may(auth.Append) || may(auth.Vacuum) {
+		if table.IsDraft() || may(auth.Read) || may(auth.Append) || may(auth.Vacuum) {
 			rows = append(rows, []any{table.Schema, table.Table, table.Format, table.Origin.String()})
 		}
 	}

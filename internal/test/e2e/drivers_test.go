@@ -147,10 +147,12 @@ func TestKnownClientFaults(t *testing.T) {
 		require.Equal(t, "pgsearch", conn.Line("SELECT current_catalog"))
 	})
 
-	t.Run("a refused temporary table leaves the connection usable", func(t *testing.T) {
-		conn.Fails(pgerrcode.FeatureNotSupported, `CREATE LOCAL TEMPORARY TABLE "#T_1" ("COL" INTEGER) ON COMMIT PRESERVE ROWS`)
-		conn.Fails(pgerrcode.UndefinedTable, `DROP TABLE "#T_1"`)
-		require.Equal(t, "1", conn.Line("SELECT 1"))
+	t.Run("Tableau's probes for temporary tables", func(t *testing.T) {
+		const name = `"#Tableau_12_5D1A3F0C-6B7E-4C21-9A55-0F3B8E2D7C41_1_Connect_CheckCreateTempTableCap"`
+		conn.Run(`CREATE LOCAL TEMPORARY TABLE `+name+` ("COL" INTEGER) ON COMMIT PRESERVE ROWS`, `INSERT INTO `+name+` ("COL") VALUES (7)`)
+		require.Equal(t, "7", conn.Line(`SELECT id FROM logs JOIN `+name+` "t" ON id = "t"."COL"`))
+		conn.Run("DROP TABLE "+name, `SELECT * INTO TEMPORARY `+name+` FROM (SELECT 1 AS COL) AS CHECKTEMP LIMIT 1`, "DROP TABLE "+name)
+		conn.Fails(pgerrcode.UndefinedTable, "DROP TABLE "+name)
 	})
 
 	t.Run("a held cursor is declared and fetched in one Query", func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -20,13 +21,9 @@ func (x *Indexer) Create(ctx context.Context, t *warehouse.Table, name string, c
 	if err != nil {
 		return err
 	}
-	def, err := define(snap, columns, options)
+	def, err := x.Define(ctx, t, snap, name, columns, options)
 	if err != nil {
 		return err
-	}
-	def.Schema, def.Table, def.Name = t.Schema, t.Table, name
-	if _, err := x.config.Warehouse.Find(ctx, warehouse.Name{Schema: t.Schema, Table: name}, false, false); err == nil {
-		return pgerr.New(pgerrcode.DuplicateTable, "relation %q already exists", name).WithHint("A table has that name. Choose another for the index.")
 	} else if err := x.checkFree(def); err != nil {
 		return err
 	}
@@ -50,6 +47,19 @@ func (x *Indexer) Create(ctx context.Context, t *warehouse.Table, name string, c
 		progress(err.Error())
 	}
 	return nil
+}
+
+// Define returns the record that Create would store, without a look at other indexes. Once it is stored, Refresh builds the index.
+func (x *Indexer) Define(ctx context.Context, t *warehouse.Table, snap *lake.Snapshot, name string, columns []string, options map[string]string) (catalog.Index, error) {
+	def, err := define(snap, columns, options)
+	if err != nil {
+		return def, err
+	}
+	def.Schema, def.Table, def.Name = t.Schema, t.Table, name
+	if _, err := x.config.Warehouse.Find(ctx, warehouse.Name{Schema: t.Schema, Table: name}, false, false); err == nil {
+		return def, pgerr.New(pgerrcode.DuplicateTable, "relation %q already exists", name).WithHint("A table has that name. Choose another for the index.")
+	}
+	return def, nil
 }
 
 func (x *Indexer) checkFree(def catalog.Index) error {

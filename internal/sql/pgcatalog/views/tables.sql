@@ -1,5 +1,5 @@
 SELECT current_database(), n.nspname, c.relname,
-       CASE c.relkind WHEN 'r' THEN 'BASE TABLE' ELSE 'VIEW' END,
+       CASE WHEN c.relpersistence = 't' THEN 'LOCAL TEMPORARY' WHEN c.relkind = 'r' THEN 'BASE TABLE' ELSE 'VIEW' END,
        NULL, NULL, NULL, NULL, NULL,
        CASE m.amname WHEN 'delta' THEN 'YES' ELSE 'NO' END AS is_insertable_into,
        'NO', NULL

@@ -1,0 +1,57 @@
+package db
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/db/ddl"
+	"github.com/pgsearch/pgsearch/internal/db/names"
+	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
+)
+
+// commitTables commits the transaction's write, with the tables that it has created and dropped.
+func (c *Conn) commitTables(ctx context.Context) error {
+	private := c.private()
+	if len(c.txn.changed) > 0 {
+		if _, err := c.markDrafts(ctx); err != nil {
+			return err
+		}
+	}
+	created := slices.DeleteFunc(slices.Clone(private.Tables), func(d *warehouse.Draft) bool { return d.Origin == warehouse.Temporary })
+	if len(created)+len(private.Dropped) == 0 {
+		return c.commitWrite(ctx)
+	}
+	var dropped []*warehouse.Table
+	for _, doomed := range private.Dropped {
+		dropped = append(dropped, doomed.Table)
+	}
+	definer := &ddl.Invocation{Scope: names.Scope{Actor: c.settings.Actor(), Warehouse: c.db.Warehouse, Catalog: c.db.Catalog}, Ctx: ctx}
+	change := warehouse.Change{
+		Created: created, Dropped: private.Dropped,
+		Equip: func(txn *catalog.Txn, d *warehouse.Draft) error { return definer.Equip(txn, d.Table, private) },
+		Clear: func(txn *catalog.Txn) error { return definer.DropDependents(txn, dropped, private.Cascades) },
+	}
+	if write := c.txn.write; write != nil && private.Hides(write.table.Name) {
+		c.abortWrite()
+	}
+	if c.txn.write != nil {
+		change.Write = func() error { return c.commitWrite(ctx) }
+	} else if err := c.commitWrite(ctx); err != nil { // which checks what it has read
+		return err
+	}
+	c.db.shared.settleAll(ctx)
+	_ = c.db.Catalog.Refresh(ctx) // if it fails, so will the change
+	if err := c.db.Warehouse.Commit(ctx, change); err != nil {
+		return err
+	}
+	for _, index := range private.Indexes {
+		if err := c.db.Indexer.Refresh(ctx, index, false, nil); err != nil {
+			c.warn(pgerr.New(pgerrcode.Warning, "index %q is created, but not yet built: %v", index.Name, err).WithHint("REFRESH INDEX builds it."))
+		}
+	}
+	return nil
+}
