@@ -10,9 +10,9 @@ import (
 
 // plan is a request compiled for one snapshot. It does not change once it is made.
 type plan struct {
-	snap    *lake.Snapshot
-	indexes []Index
-	remote  bool
+	snap               *lake.Snapshot
+	indexes            []Index
+	remote, sequential bool
 
 	columns []int
 	types   []schema.Type
@@ -38,7 +38,7 @@ type plan struct {
 }
 
 func newPlan(snap *lake.Snapshot, indexes []Index, r Request) *plan {
-	p := &plan{snap: snap, indexes: indexes, remote: store.IsRemote(snap.Location), columns: r.Columns}
+	p := &plan{snap: snap, indexes: indexes, remote: store.IsRemote(snap.Location), columns: r.Columns, sequential: r.Sequential}
 	p.root = p.compile(r.Filter)
 	p.testsShard = p.root.tests(ShardColumn)
 	for _, column := range r.Columns {

@@ -32,6 +32,8 @@ type Request struct {
 	// Summary and Tally go with neither Limit, Order nor each other.
 	Summary *Summary
 	Tally   *Tally
+	// Sequential has the scan take one step at a time, so that its rows come in the same order each time.
+	Sequential bool
 }
 
 // Tally says that the caller will only group and count the rows, so that the scan may return one for any

@@ -117,7 +117,7 @@ func (s *Scan) finishStep(done task, finish func(), counts *Stats) (next task) {
 // takeStep returns a step for one more worker, unless there is no room or no work.
 func (s *Scan) takeStep() (next task) {
 	switch {
-	case s.ctx.Err() != nil, s.paused:
+	case s.ctx.Err() != nil, s.paused, s.sequential && s.running > 0:
 	case s.remote:
 		next = s.chooseRemoteStep()
 	case s.hasRoom():

@@ -144,7 +144,9 @@ func pgsearchInitTable(pointer unsafe.Pointer) {
 	info := capi.InitInfo{Ptr: pointer}
 	table := kept[*boundTable](capi.InitGetBindData(info))
 	capi.InitSetInitData(info, keep(&openTable{boundTable: table}), C.pgsearchFreeState)
-	capi.InitSetMaxThreads(info, capi.IdxT(table.run.engine.threads))
+	if !table.run.query.Sequential { // the default is one
+		capi.InitSetMaxThreads(info, capi.IdxT(table.run.engine.threads))
+	}
 }
 
 //export pgsearchInitTableThread

@@ -19,6 +19,8 @@ type Program struct {
 	Streams bool
 	// Conceals says that it computes with values which its errors must not quote.
 	Conceals bool
+	// Sequential has one thread read each table, so that calls see its rows in their order.
+	Sequential bool
 
 	id      uint64
 	sources []source
