@@ -58,6 +58,10 @@ func (c *conn) ProcessID() uint32 { return c.processID }
 
 func (c *conn) RemoteAddr() net.Addr { return c.socket.RemoteAddr() }
 
+func (c *conn) LocalAddr() net.Addr { return c.socket.LocalAddr() }
+
+func (c *conn) OffersTLS() bool { return c.server.config.TLS != nil }
+
 func (c *conn) serve() {
 	defer func() { _ = c.stream.Close() }()
 	err := c.run()

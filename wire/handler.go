@@ -29,6 +29,9 @@ type Client interface {
 	Startup() map[string]string
 	ProcessID() uint32
 	RemoteAddr() net.Addr
+	LocalAddr() net.Addr
+	// OffersTLS reports whether the server does, whatever this client chose.
+	OffersTLS() bool
 	// Cancel stops the running statement, if any, as a CancelRequest does. Terminate also ends
 	// the connection, with a FATAL error. Both may be called from any goroutine.
 	Cancel()

@@ -57,7 +57,10 @@ type Login struct {
 	Settings []command.Assignment
 	// ProcessID, if the front needs it before it connects, comes from NewProcessID.
 	ProcessID uint32
-	Address   net.Addr
+	// Address is the client's, and ServerAddress the one that it connected to.
+	Address, ServerAddress net.Addr
+	// OffersTLS is what SHOW ssl says.
+	OffersTLS bool
 	// OnNotice gets notices and warnings. OnTerminate asks the front to close the Conn, which refuses
 	// calls from then on. Any goroutine may call them.
 	OnNotice    func(severity string, notice *pgerr.Error)

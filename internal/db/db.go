@@ -159,13 +159,13 @@ func (d *DB) connect(login Login) (*Conn, error) {
 		login.ProcessID = d.NewProcessID()
 	}
 	chosen := &settings.Holder{Login: auth.As(d.Catalog, login.Role)}
-	if err := chosen.Start(d.ReadOnly, d.MaxConnections, login.Settings); err != nil {
+	if err := chosen.Start(settings.Server{ReadOnly: d.ReadOnly, OffersTLS: login.OffersTLS, MaxConnections: d.MaxConnections, Address: login.ServerAddress}, login.Settings); err != nil {
 		return nil, err
 	}
 	c := &Conn{db: d, login: login, settings: chosen, statements: make(map[string]*Prepared), portals: make(map[string]*portal)}
 	c.activity = pgcatalog.Activity{
 		ProcessID: login.ProcessID, Role: login.Role, Database: cmp.Or(login.Database, login.Role), Client: login.Address,
-		Connected: time.Now(), Signal: c.signal,
+		Server: login.ServerAddress, Connected: time.Now(), Signal: c.signal,
 	}
 	c.becomeIdle()
 	d.mutex.Lock()

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"maps"
+	"net"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -28,13 +29,23 @@ type Holder struct {
 	Login auth.Actor
 }
 
+// Server is what some settings show of the server.
+type Server struct {
+	ReadOnly, OffersTLS bool
+	MaxConnections      int
+	Address             net.Addr
+}
+
 // Start sets the first values, from the server's and the client's choices. Each assignment has one value.
-func (s *Holder) Start(readOnly bool, maxConnections int, startup []command.Assignment) error {
+func (s *Holder) Start(server Server, startup []command.Assignment) error {
 	fixed := map[string]string{
 		"session_authorization": s.Login.Role, "is_superuser": onOrOff(s.Login.IsSuperuser()),
-		"max_connections": strconv.Itoa(maxConnections),
+		"max_connections": strconv.Itoa(server.MaxConnections), "ssl": onOrOff(server.OffersTLS),
 	}
-	if readOnly {
+	if tcp, ok := server.Address.(*net.TCPAddr); ok {
+		fixed["port"] = strconv.Itoa(tcp.Port)
+	}
+	if server.ReadOnly {
 		fixed["default_transaction_read_only"] = "on"
 	}
 	s.Store(Profile{startup: fixed}.derive())

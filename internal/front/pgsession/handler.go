@@ -29,7 +29,8 @@ func (h Handler) Open(_ context.Context, client wire.Client) (wire.Session, erro
 	}
 	conn, err := h.Connect(db.Login{
 		Role: startup["user"], Database: startup["database"], Settings: assignments,
-		ProcessID: client.ProcessID(), Address: client.RemoteAddr(), OnNotice: client.SendNotice, OnTerminate: client.Terminate,
+		ProcessID: client.ProcessID(), Address: client.RemoteAddr(), ServerAddress: client.LocalAddr(), OffersTLS: client.OffersTLS(),
+		OnNotice: client.SendNotice, OnTerminate: client.Terminate,
 	})
 	if err != nil {
 		return nil, err

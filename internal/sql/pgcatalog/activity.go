@@ -12,7 +12,7 @@ import (
 type Activity struct {
 	ProcessID                   uint32
 	Role, Database, Application string
-	Client                      net.Addr
+	Client, Server              net.Addr
 	// State is "active", "idle", "idle in transaction" or "idle in transaction (aborted)".
 	State string
 	// Query is the running or last statement, with any password taken out.
@@ -34,6 +34,8 @@ func init() {
 	defineFact(func(c *System) any { return c.Own.Query }, "current_query() text")
 	defineFact(func(c *System) any { host, _ := splitAddress(c.Own.Client); return host }, "inet_client_addr() inet")
 	defineFact(func(c *System) any { _, port := splitAddress(c.Own.Client); return port }, "inet_client_port() int4")
+	defineFact(func(c *System) any { host, _ := splitAddress(c.Own.Server); return host }, "inet_server_addr() inet")
+	defineFact(func(c *System) any { _, port := splitAddress(c.Own.Server); return port }, "inet_server_port() int4")
 }
 
 // activity hides other roles' statements, which would tell what their tables hold.

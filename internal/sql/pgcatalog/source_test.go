@@ -83,7 +83,7 @@ func newLake(t *testing.T) *testLake {
 // as returns what a statement of the role sees.
 func (l *testLake) as(role string) *System {
 	session := &settings.Holder{Login: auth.As(l.Catalog, role)}
-	require.NoError(l.t, session.Start(false, 1, nil))
+	require.NoError(l.t, session.Start(settings.Server{MaxConnections: 1}, nil))
 	source := l.Source
 	source.Settings = session
 	source.Scope = func() names.Scope {

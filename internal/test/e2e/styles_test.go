@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"net"
 	"net/url"
 	"os/exec"
 	"strings"
@@ -72,4 +74,16 @@ func TestSettingsSentOnConnecting(t *testing.T) {
 		}
 		require.Equal(t, []string{"2026-02-01|-1 days -02:00:00", "299", seen[0], seen[1]}, seen)
 	})
+}
+
+func TestTheServerDescribesItsSocket(t *testing.T) {
+	plain := servertest.Start(t)
+	locked, verify := startLocked(t)
+	const sql = "SELECT current_setting('ssl'), inet_server_addr(), inet_server_port(), current_setting('port'), inet_client_addr(), inet_client_port()"
+	for ssl, c := range map[string]*servertest.Conn{"off": plain.Connect(), "on": servertest.Connect(t, locked.URL()+"?"+verify)} {
+		socket := c.PgConn().Conn()
+		want := fmt.Sprintf("%s|127.0.0.1|%d|%[2]d|127.0.0.1|%d", ssl, socket.RemoteAddr().(*net.TCPAddr).Port, socket.LocalAddr().(*net.TCPAddr).Port)
+		require.Equal(t, want, c.Line(sql))
+		require.Equal(t, ssl, c.Line("SHOW ssl"))
+	}
 }
