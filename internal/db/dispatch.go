@@ -34,6 +34,8 @@ func (x *execution) plan(parsed any) (action, error) {
 		return x.planShowPositions(c), nil
 	case *command.Delete:
 		return x.planDelete(c)
+	case *command.Lock:
+		return doing("LOCK TABLE", func() error { return x.lock(c) }), nil
 	case *command.DescribeHistory:
 		return x.planHistory(c), nil
 

@@ -53,6 +53,7 @@ var (
 	DropRole      = Permission{refusal: "must be superuser to drop roles"}
 	ReadPasswords = Permission{refusal: "permission denied for table pg_authid"}
 	SetRules      = Permission{refusal: "must be superuser to set or lift a policy, a row filter, a mask, a tag or an attribute"}
+	ChangeOwner   = Permission{refusal: "must be superuser to change an owner"}
 	ChangeInUse   = Permission{refusal: "must be superuser to change what a rule depends on"}
 	Own           = Permission{refusal: "must be owner of the view or function"}
 	Oversee       = Permission{refusal: "must be a superuser to stop another role's connection"}

@@ -32,12 +32,17 @@ func RulesOn(c *catalog.Catalog, schema, table string) (rules []Rule) {
 			rules = append(rules, Rule{Name: "mask", Roles: everyone, Call: *column.Mask}.masking(column))
 		}
 	}
-	for _, policy := range c.TagPolicies.Where(func(p catalog.TagPolicy) bool {
-		return (p.Schema == "" || p.Schema == schema) && (p.Table == "" || p.Table == table) && holds(p.When, own.Tags)
-	}) {
+	for _, policy := range TagPoliciesOn(c, own.Tags, schema, table) {
 		rules = append(rules, rulesBy(policy, own.Columns)...)
 	}
 	return rules
+}
+
+// TagPoliciesOn returns those that cover a table with these tags, whether or not it has the columns that they ask for.
+func TagPoliciesOn(c *catalog.Catalog, tags map[string]string, schema, table string) []catalog.TagPolicy {
+	return c.TagPolicies.Where(func(p catalog.TagPolicy) bool {
+		return (p.Schema == "" || p.Schema == schema) && (p.Table == "" || p.Table == table) && holds(p.When, tags)
+	})
 }
 
 func (r Rule) masking(column catalog.ColumnRules) Rule {

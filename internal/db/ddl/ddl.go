@@ -65,6 +65,8 @@ func findOfAccess(parsed any) (tag string, apply func(*Invocation) error) {
 		return "DROP ROLE", func(x *Invocation) error { return dropAll(c.Names, c.IfExists, x.dropRole) }
 	case *command.ChangeGrants:
 		return either(c.Revoke, "REVOKE", "GRANT"), func(x *Invocation) error { return x.grant(c) }
+	case *command.ChangeOwner:
+		return "ALTER " + c.Kind, func(x *Invocation) error { return x.changeOwner(c) }
 	case *command.ChangeMembers:
 		return either(c.Revoke, "REVOKE ROLE", "GRANT ROLE"), func(x *Invocation) error { return x.changeMembers(c) }
 	case *command.ChangeAttributes:

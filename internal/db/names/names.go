@@ -57,13 +57,19 @@ func Exactly(parts ...string) (name command.Reference) {
 
 // SpellCall returns the SQL of a rule's call.
 func SpellCall(call catalog.RuleCall) string {
+	function, arguments := SpellCallParts(call)
+	return function + "(" + arguments + ")"
+}
+
+// SpellCallParts returns the SQL of a call's function, and of the list of its arguments.
+func SpellCallParts(call catalog.RuleCall) (function, list string) {
 	arguments := make([]string, len(call.Arguments))
 	for i, argument := range call.Arguments {
 		if arguments[i] = argument.Constant; argument.Column != "" {
 			arguments[i] = pgfunc.QuoteIdentifier(argument.Column)
 		}
 	}
-	return pgfunc.QuoteIdentifier(call.Function.Schema) + "." + pgfunc.QuoteIdentifier(call.Function.Name) + "(" + strings.Join(arguments, ", ") + ")"
+	return pgfunc.QuoteIdentifier(call.Function.Schema) + "." + pgfunc.QuoteIdentifier(call.Function.Name), strings.Join(arguments, ", ")
 }
 
 // Physical returns what data files know a column by, which a rename leaves as it is.

@@ -21,7 +21,15 @@ var extensions = []struct {
 	{"SHOW INDEXES", (*reader).showIndexes},
 	{"SHOW POSITIONS ON", func(r *reader) any { return &ShowPositions{Table: r.name()} }},
 	{"SHOW TABLES", func(*reader) any { return &ShowTables{} }},
-	{"ALTER TABLE", (*reader).alterTable},
+	{"ALTER TABLE", func(r *reader) any {
+		if c := r.changeOwner("TABLE"); c != nil {
+			return c
+		}
+		return r.alterTable()
+	}},
+	{"ALTER VIEW", func(r *reader) any { return r.changeOwner("VIEW") }},
+	{"ALTER FUNCTION", func(r *reader) any { return r.changeOwner("FUNCTION") }},
+	{"ALTER SCHEMA", func(r *reader) any { return r.changeOwner("SCHEMA") }},
 	{"ALTER ROLE", (*reader).changeAttributes},
 	{"ALTER USER", (*reader).changeAttributes},
 	{"CREATE VIEW", func(r *reader) any { return r.createView(false) }},

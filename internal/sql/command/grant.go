@@ -23,7 +23,7 @@ func (r *reader) grant(c *ChangeGrants, preposition string) any {
 	}
 	all := r.accept("ALL PRIVILEGES") || r.accept("ALL")
 	if !all {
-		c.Privileges = slices.Concat(list(r, func() []catalog.Privilege { return r.privilege(c) })...)
+		c.Privileges = r.privileges(c)
 	}
 	r.expect("ON")
 	switch {
@@ -56,6 +56,31 @@ func (r *reader) grant(c *ChangeGrants, preposition string) any {
 		r.fail(unsupported("WITH GRANT OPTION").WithHint("Superusers grant privileges."))
 	}
 	return c
+}
+
+// privileges also takes TRUNCATE and UPDATE where they are how the system catalog, and so a dump, shows DELETE and MODIFY.
+func (r *reader) privileges(c *ChangeGrants) []catalog.Privilege {
+	var truncates, updates bool
+	all := slices.Concat(list(r, func() []catalog.Privilege {
+		switch {
+		case r.accept("TRUNCATE"):
+			truncates = true
+		case r.accept("UPDATE"):
+			updates = true
+		default:
+			return r.privilege(c)
+		}
+		return nil
+	})...)
+	switch deletes := slices.Contains(all, catalog.Delete); {
+	case updates && deletes && slices.Contains(all, catalog.Insert):
+		return append(slices.DeleteFunc(all, func(p catalog.Privilege) bool { return p == catalog.Insert || p == catalog.Delete }), catalog.Modify)
+	case updates:
+		r.fail(unsupported("granting UPDATE").WithHint(privilegeHint))
+	case truncates && !deletes:
+		r.fail(unsupported("granting TRUNCATE").WithHint(privilegeHint))
+	}
+	return all
 }
 
 // privilege reads one privilege. It gives none for those that every role has, or for some columns.

@@ -58,6 +58,8 @@ func (s source) convert(tree *pg.Node) (any, error) {
 		return &Show{strings.ToLower(node.VariableShowStmt.Name)}, nil
 	case *pg.Node_DiscardStmt:
 		return discard(node.DiscardStmt), nil
+	case *pg.Node_LockStmt:
+		return s.lock(node.LockStmt)
 	case *pg.Node_UnlistenStmt:
 		return &Ignored{"UNLISTEN"}, nil
 	case *pg.Node_DeclareCursorStmt:

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
@@ -15,19 +16,21 @@ func init() {
 	generators["pg_attrdef"] = ofObjects("adrelid", (*reading).defaults)
 	generators["pg_stat_all_tables"] = ofObjects("relid", (*reading).tableStatistics)
 	generators["pg_am"] = infallible(func(r *reading) {
-		for _, method := range []string{"heap", "delta", "iceberg", "parquet"} {
-			r.add(row{"oid": r.methodOID(method), "amname": method, "amtype": "t"})
+		for _, method := range tableMethods {
+			r.add(row{"oid": methodOID(method), "amname": method, "amtype": "t"})
 		}
-		r.add(row{"oid": r.methodOID(indexMethod), "amname": indexMethod, "amtype": "i"})
+		r.add(row{"oid": methodOID(indexMethod), "amname": indexMethod, "amtype": "i"})
 	})
 }
 
-// methodOID numbers access methods: a table's format, or the search index.
-func (c *System) methodOID(name string) int64 {
+var tableMethods = []string{"heap", "delta", "iceberg", "parquet"}
+
+// methodOID numbers access methods: a table's format, or the search index. Clients take those below 16384 to be built in.
+func methodOID(name string) int64 {
 	if name == "heap" {
 		return 2
 	}
-	return int64(c.Catalog.OID("access method", name))
+	return 9001 + int64(slices.Index(tableMethods, name))
 }
 
 func (r *reading) classes(objects []*object) {
@@ -41,23 +44,26 @@ func (r *reading) classes(objects []*object) {
 			"relhasindex": len(o.indexes) > 0, "relpersistence": "p", "relispopulated": true, "relreplident": "n", "reltuples": -1.0,
 		}
 		if o.isUsers() && r.wants("relacl") {
-			values["relacl"] = acl(r.tableLetters(o))
+			values["relacl"] = acl(o.owner(), r.tableLetters(o))
 		}
 		switch {
 		case o.table != nil:
 			rules, _ := r.Catalog.Rules.Get(o.schema, o.name)
-			values["relam"], values["relreplident"], values["relrowsecurity"] = r.methodOID(o.table.Format), "d", rules.RowSecurity
+			values["relam"], values["relreplident"], values["relrowsecurity"] = methodOID(o.table.Format), "d", rules.RowSecurity
 			if o.table.Origin == warehouse.Temporary {
 				values["relpersistence"] = "t"
+			}
+			if r.isForDump() {
+				delete(values, "relam")
 			}
 		case o.stored != nil:
 			if values["relowner"] = r.roleOID(o.stored.Owner); o.stored.AsInvoker {
 				values["reloptions"] = []any{"security_invoker=true"}
 			}
 		case o.index != nil:
-			values["relam"], values["reloptions"] = r.methodOID(indexMethod), list(indexOptions(o.index, "%s=%s"))
+			values["relam"], values["reloptions"] = methodOID(indexMethod), list(indexOptions(o.index, "%s=%s"))
 		case o.kind == kindTable:
-			values["relam"] = r.methodOID("heap")
+			values["relam"] = methodOID("heap")
 		}
 		if opens {
 			values["relnatts"] = len(r.columns(o))
@@ -75,8 +81,8 @@ func (r *reading) defaults(objects []*object) {
 	r.openAll(objects)
 	for _, o := range objects {
 		for i, field := range r.columns(o) {
-			if text := defaultText(field); text != "" {
-				r.add(row{"adrelid": o.oid, "adnum": i + 1, "adbin": text})
+			if text := r.shownDefault(field); text != "" {
+				r.add(row{"oid": int64(r.Catalog.OID("default", o.schema, o.name, field.Name)), "adrelid": o.oid, "adnum": i + 1, "adbin": text})
 			}
 		}
 	}
@@ -90,6 +96,13 @@ func defaultText(field schema.Field) string {
 	return field.Filler.Expression
 }
 
+func (c *System) shownDefault(field schema.Field) string {
+	if c.isForDump() {
+		return field.Filler.Expression
+	}
+	return defaultText(field)
+}
+
 func (r *reading) attributes(objects []*object) {
 	r.openAll(objects)
 	grants := r.Catalog.ColumnGrants.All()
@@ -100,7 +113,7 @@ func (r *reading) attributes(objects []*object) {
 				"attrelid": o.oid, "attname": field.Name, "attnum": i + 1, "attnotnull": field.NotNull,
 				"atttypid": t.oid, "atttypmod": int64(field.Type.Modifier()), "attlen": t.size, "attbyval": t.byValue(),
 				"attalign": t.align, "attstorage": t.storage, "attcollation": t.collation,
-				"attstattarget": -1, "attcacheoff": -1, "attislocal": true, "atthasdef": defaultText(field) != "", "attacl": columnACL(grants, o, field.Name),
+				"attstattarget": -1, "attcacheoff": -1, "attislocal": true, "atthasdef": r.shownDefault(field) != "", "attacl": columnACL(grants, o, field.Name),
 			}
 			if field.Type.SQL().Kind == schema.List {
 				values["attndims"] = 1

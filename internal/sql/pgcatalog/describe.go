@@ -4,19 +4,17 @@ import (
 	"strings"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
-	"github.com/pgsearch/pgsearch/internal/db/names"
 )
 
 const publicComment = "standard public schema"
 
 func init() {
 	generators["pg_description"] = infallible(func(r *reading) {
-		namespaces := system().byName[qualifiedName{names.SystemSchema, "pg_namespace"}]
-		r.add(row{"objoid": publicSchemaOID, "classoid": namespaces.oid, "description": publicComment})
+		r.add(row{"objoid": publicSchemaOID, "classoid": catalogOID("pg_namespace"), "description": publicComment})
 	})
 	define("obj_description(oid) text", objectDescription)
 	define("obj_description(oid, name) text", objectDescription)
-	viewDefinition := onObject(func(_ *System, o *object, _ []any) (any, error) { return schema.OrNull(o.view), nil })
+	viewDefinition := onObject(func(c *System, o *object, _ []any) (any, error) { return schema.OrNull(c.viewDefinition(o)), nil })
 	for _, arguments := range []string{"oid", "oid, bool", "oid, int4", "text", "text, bool"} {
 		define("pg_get_viewdef("+arguments+") text", viewDefinition)
 	}
@@ -29,7 +27,6 @@ func init() {
 	defineConstant(nil,
 		"col_description(oid, int4) text", "shobj_description(oid, name) text",
 		"pg_get_constraintdef(oid) text", "pg_get_constraintdef(oid, bool) text",
-		"pg_get_ruledef(oid) text", "pg_get_ruledef(oid, bool) text",
 		"pg_get_triggerdef(oid) text", "pg_get_triggerdef(oid, bool) text",
 		"pg_get_partkeydef(oid) text", "pg_get_partition_constraintdef(oid) text",
 		"pg_get_serial_sequence(text, text) text", "pg_sequence_last_value(regclass) int8",
@@ -45,6 +42,7 @@ func init() {
 	defineConstant(true, "pg_collation_is_visible(oid) bool", "pg_opclass_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool")
 	defineConstant("", "pg_tablespace_location(oid) text")
 	noRows := func(*System, []any) (any, error) { return []any{}, nil }
+	define("pg_available_extensions() record", noRows).returnsRows("name:name default_version:text comment:text")
 	define("pg_partition_ancestors(regclass) record", noRows).returnsRows("relid:regclass")
 	define("pg_partition_tree(regclass) record", noRows).returnsRows("relid:regclass parentrelid:regclass isleaf:bool level:int4")
 }

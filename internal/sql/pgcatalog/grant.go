@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ import (
 
 func init() {
 	generators["table_privileges"] = ofObjects("", (*reading).tableGrants)
+	define("acldefault(char, oid) _aclitem", defaultACL)
 	define("aclexplode(_aclitem) record", aclRows).returnsRows("grantor:oid grantee:oid privilege_type:text is_grantable:bool")
 }
 
@@ -35,7 +37,7 @@ func includes(held []catalog.Privilege, wanted catalog.Privilege) bool {
 // privilegeNames spells out the letters of an aclitem.
 var privilegeNames = map[rune]string{
 	'a': "INSERT", 'r': "SELECT", 'w': "UPDATE", 'd': "DELETE", 'D': "TRUNCATE", 'x': "REFERENCES", 't': "TRIGGER",
-	'X': "EXECUTE", 'U': "USAGE", 'C': "CREATE", 'T': "TEMPORARY", 'c': "CONNECT",
+	'X': "EXECUTE", 'U': "USAGE", 'C': "CREATE", 'T': "TEMPORARY", 'c': "CONNECT", 's': "SET", 'A': "ALTER SYSTEM",
 }
 
 // tableNeeds gives what stands behind each of PostgreSQL's privileges on a table that can be granted.
@@ -54,51 +56,80 @@ func (c *System) tableLetters(table *object) map[string]string {
 			}
 		}
 	}
-	letters[auth.FirstRole] = "arwdDxt"
+	letters[table.owner()] = ownersLetters["r"]
 	return letters
 }
 
+// schemaACL never has both letters in a grantee's item, which pg_dump would write as ALL. Here that covers the schema's tables.
 func (c *System) schemaACL(name string) any {
-	letters := map[string]string{catalog.Public: "U", auth.FirstRole: "UC"}
-	for role, held := range c.granted(name, "") {
-		if includes(held, catalog.CreateTable) {
-			letters[role] = "UC"
-		}
-	}
-	return acl(letters)
-}
-
-var plainRole = regexp.MustCompile(`^\w*$`)
-
-// acl makes an aclitem[], which is NULL if only the owner has privileges.
-func acl(letters map[string]string) any {
-	if len(letters) == 1 {
-		return nil
-	}
-	items := []any{aclItemOf(auth.FirstRole, letters[auth.FirstRole])}
-	for _, role := range slices.Sorted(maps.Keys(letters)) {
-		if role != auth.FirstRole {
-			items = append(items, aclItemOf(role, letters[role]))
+	items, held := []any{aclItemOf(auth.FirstRole, "UC", auth.FirstRole), aclItemOf(catalog.Public, "U", auth.FirstRole)}, c.granted(name, "")
+	for _, role := range slices.Sorted(maps.Keys(held)) {
+		if role != auth.FirstRole && includes(held[role], catalog.CreateTable) {
+			items = append(items, aclItemOf(role, "C", auth.FirstRole))
 		}
 	}
 	return items
 }
 
-func aclItemOf(role, letters string) string {
+// ownersLetters and publicLetters give the privileges that a new object has, by acldefault's letter for its kind.
+var (
+	ownersLetters = map[string]string{
+		"c": "", "r": "arwdDxt", "s": "rwU", "d": "CTc", "f": "X", "l": "U", "L": "rw", "n": "UC", "p": "sA", "t": "C", "F": "U", "S": "U", "T": "U",
+	}
+	publicLetters = map[string]string{"d": "Tc", "f": "X", "l": "U", "T": "U"}
+)
+
+func defaultACL(c *System, args []any) (any, error) {
+	kind, owner := args[0].(string), cmp.Or(c.roleByOID(args[1].(int64)), fmt.Sprint(args[1]))
+	own, known := ownersLetters[kind]
+	if !known {
+		return nil, pgerr.New(pgerrcode.InvalidParameterValue, "unrecognized object type abbreviation: %s", kind)
+	}
+	items := []any{}
+	if letters := publicLetters[kind]; letters != "" {
+		items = append(items, aclItemOf(catalog.Public, letters, owner))
+	}
+	if own != "" {
+		items = append(items, aclItemOf(owner, own, owner))
+	}
+	return items, nil
+}
+
+var plainRole = regexp.MustCompile(`^\w*$`)
+
+// acl makes an aclitem[], which is NULL if only the owner has privileges.
+func acl(owner string, letters map[string]string) any {
+	if len(letters) == 1 {
+		return nil
+	}
+	items := []any{aclItemOf(owner, letters[owner], owner)}
+	for _, role := range slices.Sorted(maps.Keys(letters)) {
+		if role != owner {
+			items = append(items, aclItemOf(role, letters[role], owner))
+		}
+	}
+	return items
+}
+
+func aclItemOf(role, letters, grantor string) string {
+	return aclName(role) + "=" + letters + "/" + aclName(grantor)
+}
+
+func aclName(role string) string {
 	switch {
 	case role == catalog.Public:
 		role = ""
 	case !plainRole.MatchString(role):
 		role = `"` + strings.ReplaceAll(role, `"`, `""`) + `"`
 	}
-	return role + "=" + letters + "/" + auth.FirstRole
+	return role
 }
 
 func columnACL(grants []catalog.ColumnGrant, o *object, column string) any {
 	var items []any
 	for _, grant := range grants {
 		if grant.Schema == o.schema && grant.Table == o.name && slices.Contains(grant.Columns, column) {
-			items = append(items, aclItemOf(grant.Role, "r"))
+			items = append(items, aclItemOf(grant.Role, "r", o.owner()))
 		}
 	}
 	if items == nil {
@@ -108,7 +139,7 @@ func columnACL(grants []catalog.ColumnGrant, o *object, column string) any {
 }
 
 // aclItem matches grantee=letters/grantor. No grantee is PUBLIC, and * follows a letter that may be passed on.
-var aclItem = regexp.MustCompile(`^(\w*|"(?:[^"]|"")+")=((?:[arwdDxtXUCTc]\*?)*)/(\w+|"(?:[^"]|"")+")$`)
+var aclItem = regexp.MustCompile(`^(\w*|"(?:[^"]|"")+")=((?:[arwdDxtXUCTcsA]\*?)*)/(\w+|"(?:[^"]|"")+")$`)
 
 // aclRows gives a row for each privilege in an aclitem[].
 func aclRows(c *System, args []any) (any, error) {
@@ -157,8 +188,8 @@ func (r *reading) tableGrants(objects []*object) {
 			}
 			for _, letter := range letters {
 				r.add(row{
-					"grantor": auth.FirstRole, "grantee": role, "table_catalog": r.Own.Database, "table_schema": o.schema, "table_name": o.name,
-					"privilege_type": privilegeNames[letter], "is_grantable": yesOrNo[role == auth.FirstRole], "with_hierarchy": yesOrNo[letter == 'r'],
+					"grantor": o.owner(), "grantee": role, "table_catalog": r.Own.Database, "table_schema": o.schema, "table_name": o.name,
+					"privilege_type": privilegeNames[letter], "is_grantable": yesOrNo[role == o.owner()], "with_hierarchy": yesOrNo[letter == 'r'],
 				})
 			}
 		}

@@ -17,14 +17,14 @@ func init() {
 	generators["pg_index"] = ofObjects("indexrelid", (*reading).indexRows)
 	generators["pg_opclass"] = infallible(func(r *reading) {
 		r.add(row{
-			"oid": r.operatorClassOID(), "opcmethod": r.methodOID(indexMethod), "opcname": "search_ops",
+			"oid": r.operatorClassOID(), "opcmethod": methodOID(indexMethod), "opcname": "search_ops",
 			"opcnamespace": systemSchemaOID, "opcowner": ownerOID, "opcintype": int64(pgfunc.AnyElement.Alias), "opcdefault": true,
 			"opcfamily": r.operatorClassOID(),
 		})
 	})
 	generators["pg_opfamily"] = infallible(func(r *reading) {
 		r.add(row{
-			"oid": r.operatorClassOID(), "opfmethod": r.methodOID(indexMethod), "opfname": "search_ops",
+			"oid": r.operatorClassOID(), "opfmethod": methodOID(indexMethod), "opfname": "search_ops",
 			"opfnamespace": systemSchemaOID, "opfowner": ownerOID,
 		})
 	})

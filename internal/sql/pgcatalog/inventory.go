@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
@@ -28,7 +29,8 @@ type object struct {
 	kind string
 	// fields is set if the columns are known without opening a table.
 	fields []schema.Field
-	view   string
+	// view is the query of a system view.
+	view string
 	// stored is set for a user's view.
 	stored *catalog.View
 
@@ -46,6 +48,13 @@ type object struct {
 
 // isUsers reports whether grants say who may use it.
 func (o *object) isUsers() bool { return o.table != nil || o.stored != nil }
+
+func (o *object) owner() string {
+	if o.stored != nil {
+		return o.stored.Owner
+	}
+	return auth.FirstRole
+}
 
 type inventory struct {
 	objects []*object
@@ -72,7 +81,9 @@ func (c *System) listObjects() (*inventory, error) {
 	}
 	all := newInventory()
 	for _, o := range system().objects {
-		all.add(o)
+		if !c.isLeftOutOfDump(o.schema) {
+			all.add(o)
+		}
 	}
 	add := func(schemaName, name string, o *object) *object {
 		o.qualifiedName, o.oid = qualifiedName{schemaName, name}, int64(TableOID(c.Catalog, schemaName, name))
@@ -80,7 +91,7 @@ func (c *System) listObjects() (*inventory, error) {
 		return o
 	}
 	for _, view := range c.Catalog.Views.All() {
-		add(view.Schema, view.Name, &object{kind: kindView, fields: names.ViewFields(&view), view: view.Query.Text + ";", stored: &view})
+		add(view.Schema, view.Name, &object{kind: kindView, fields: names.ViewFields(&view), stored: &view})
 	}
 	for _, table := range tables {
 		open := func() (snapshot *lake.Snapshot, err error) {

@@ -83,7 +83,7 @@ func (c *System) listSchemas() ([]string, error) {
 	tables, err := c.tables()
 	all := slices.Concat(c.Warehouse.SchemasOf(tables), names.SystemSchemas)
 	slices.Sort(all)
-	return slices.Compact(all), err
+	return slices.DeleteFunc(slices.Compact(all), c.isLeftOutOfDump), err
 }
 
 // schemaByOID returns "" if there is none.

@@ -54,6 +54,9 @@ func (r *reading) policies(objects []*object) {
 		own, _ := r.Catalog.Rules.Get(o.schema, o.name)
 		all := slices.Clone(own.Policies)
 		for _, rule := range auth.RulesOn(r.Catalog, o.schema, o.name) {
+			if r.isForDump() {
+				break
+			}
 			for i, role := range rule.Except {
 				rule.Name += []string{" except ", ", "}[min(i, 1)] + role
 			}
@@ -69,17 +72,17 @@ func (r *reading) policies(objects []*object) {
 			}
 			r.add(row{
 				"oid": int64(r.Catalog.OID("policy", o.schema, o.name, p.Name)), "polname": p.Name, "polrelid": o.oid, "polcmd": policyCommands[p.Command],
-				"polpermissive": !p.Restrictive, "polroles": roles, "polqual": enclosed(p.Using), "polwithcheck": enclosed(p.Check),
+				"polpermissive": !p.Restrictive, "polroles": roles, "polqual": r.enclosed(p.Using), "polwithcheck": r.enclosed(p.Check),
 			})
 		}
 	}
 }
 
-func enclosed(condition *catalog.StoredSQL) any {
+func (c *System) enclosed(condition *catalog.StoredSQL) any {
 	if condition == nil {
 		return nil
 	}
-	return "(" + condition.Text + ")"
+	return "(" + c.spellExpression(*condition) + ")"
 }
 
 func (r *reading) tags() {

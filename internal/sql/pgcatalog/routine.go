@@ -27,6 +27,7 @@ type routine struct {
 	returns   int64
 	// stored is set for a user's function.
 	stored *catalog.SQLFunction
+	system *System
 }
 
 func (r *routine) isOperator() bool {
@@ -114,7 +115,7 @@ func (r *routine) body() any {
 	if r.stored == nil {
 		return nil
 	}
-	return "RETURN " + r.stored.Body.Text
+	return "RETURN " + r.system.spellExpression(r.stored.Body)
 }
 
 func (r *routine) definition() any {
@@ -128,11 +129,11 @@ func (r *routine) definition() any {
 	if r.stored.AsDefiner {
 		text += " SECURITY DEFINER\n"
 	}
-	return text + "RETURN " + r.stored.Body.Text + "\n"
+	return text + "RETURN " + r.system.spellExpression(r.stored.Body) + "\n"
 }
 
 func (l *routines) add(c *System, schemaName string, f *pgfunc.Function) *routine {
-	r := &routine{Function: f, schema: schemaName, returns: int64(pgfunc.TypeID(f.Returns))}
+	r := &routine{Function: f, system: c, schema: schemaName, returns: int64(pgfunc.TypeID(f.Returns))}
 	spelled := make([]string, len(f.Args))
 	for i, arg := range f.Args {
 		r.argTypes = append(r.argTypes, int64(pgfunc.TypeID(arg)))
@@ -210,7 +211,7 @@ func (r *reading) procedures() {
 		}
 		if f.stored != nil {
 			values["proowner"], values["prolang"], values["prosecdef"] = r.roleOID(f.stored.Owner), sqlLanguageOID, f.stored.AsDefiner
-			values["prosrc"], values["prosqlbody"] = "", f.body()
+			values["prosrc"], values["prosqlbody"], values["procost"] = "", f.body(), 100.0
 		}
 		if f.Volatile {
 			values["provolatile"] = "v"
