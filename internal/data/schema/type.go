@@ -44,7 +44,7 @@ type Type struct {
 	// each Vector carries its own. For varchar(n) and char(n), Precision is n.
 	Precision, Scale int
 	// Alias, if set, is the PostgreSQL type that clients see instead of the kind's own: name for
-	// a String, oid for an Int64, numeric for a Float64.
+	// a String, oid for an Int64, numeric for a Binary.
 	Alias uint32
 	// Fields holds a Struct's fields, a List's element, or a Map's key and value.
 	Fields []Field

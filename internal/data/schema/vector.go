@@ -151,10 +151,30 @@ func (v *Vector) AppendString(value string) {
 	appendSpan(v, value)
 }
 
+// AppendWith is AppendBytes for the bytes that write appends.
+func (v *Vector) AppendWith(write func(dst []byte) []byte) {
+	v.addRow(false)
+	start := len(v.Data)
+	v.Data = write(v.Data)
+	v.Spans = append(v.Spans, Span{uint32(start), uint32(len(v.Data))})
+}
+
 // AppendInt adds a non-NULL row to a vector that uses Ints.
 func (v *Vector) AppendInt(value int64) {
 	v.addRow(false)
 	v.Ints = append(v.Ints, value)
+}
+
+// AppendFloat adds a non-NULL row to a vector that uses Floats.
+func (v *Vector) AppendFloat(value float64) {
+	v.addRow(false)
+	v.Floats = append(v.Floats, value)
+}
+
+// AppendDecimal adds a non-NULL row to a Decimal vector.
+func (v *Vector) AppendDecimal(unscaled Int128) {
+	v.addRow(false)
+	v.Decimals = append(v.Decimals, unscaled)
 }
 
 // AppendInts adds a non-NULL row to a List vector whose items use Ints.

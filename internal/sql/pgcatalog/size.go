@@ -1,7 +1,6 @@
 package pgcatalog
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -78,5 +77,5 @@ func prettySize(bytes decimal.Decimal) string {
 		}
 		size, unit = bytes.DivRound(decimal.NewFromInt(1<<(10*(i+1))), 0), larger
 	}
-	return fmt.Sprint(size, " ", unit)
+	return size.StringFixed(max(-size.Exponent(), 0)) + " " + unit
 }

@@ -74,9 +74,9 @@ func joiningBytes(*Env, []Operand) (Function, error) {
 
 func registerSums() {
 	numericSum := aggregate("sum", "sum", Numeric, Numeric)
-	numericSum.Specialize = func(env *Env, args []Operand) (Function, error) {
-		if isFloat(args[0].Type) { // the digits that a float cannot vouch for are dropped
-			return Function{Aggregator: "fsum", Returns: Float8, Then: Cast(env, Float8, Inexact, false)}, nil
+	numericSum.Specialize = func(_ *Env, args []Operand) (Function, error) {
+		if IsVarying(args[0].Type) {
+			return Function{Meaning: Totals}, nil
 		}
 		return Function{Returns: Exact(args[0].Type.Scale)}, nil
 	}
@@ -116,7 +116,7 @@ func registerSums() {
 func registerStatistics() {
 	for _, name := range []string{"avg", "stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop"} {
 		for _, t := range []schema.Type{Int2, Int4, Int8, Numeric} {
-			register(aggregate(name, name, Inexact, t))
+			register(aggregate(name, name, Numeric, t).that(Totals))
 		}
 		register(aggregate(name, name, Float8, Float8))
 	}

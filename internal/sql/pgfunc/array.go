@@ -67,8 +67,8 @@ func ofItems(f func(items []any, lower int64, args []any) (any, error)) callFunc
 // seeking is ofItems for a function that looks for its second argument among the items.
 func seeking(f func(items []any, isSought func(any) bool, lower int64, args []any) (any, error)) callFunc {
 	return func(env *Env, types []schema.Type, args []any) (any, error) {
-		sought := replaceJSON(types[1], args[1], appendCanonical)
-		isSought := func(item any) bool { return sameItem(replaceJSON(types[1], item, appendCanonical), sought) }
+		sought := respell(types[1], args[1], appendCanonical)
+		isSought := func(item any) bool { return sameItem(respell(types[1], item, appendCanonical), sought) }
 		return ofItems(func(items []any, lower int64, _ []any) (any, error) { return f(items, isSought, lower, args) })(env, types, args)
 	}
 }

@@ -20,12 +20,14 @@ import (
 func Cast(env *Env, from, to schema.Type, explicit bool) *Function {
 	var c Function
 	switch {
+	case needsNumber(from, to):
+		c = castByNumber(from, to)
 	case to.Kind == schema.String:
 		c = castToString(env, from, to, explicit)
 	case from.Kind == schema.String, from.Kind == schema.JSON:
 		c = castFromText(env, from, to)
 	case CategoryOf(to) == NumberCategory:
-		if IsOpen(to) && !isFloat(from) {
+		if IsOpen(to) {
 			to = CommonNumeric(from, from)
 		}
 		c = castNumber(from, to)
@@ -39,6 +41,32 @@ func Cast(env *Env, from, to schema.Type, explicit bool) *Function {
 	}
 	c.Name, c.Meaning, c.Args, c.Returns = "CAST", Converts, takes(from), to
 	return &c
+}
+
+// needsNumber picks the casts of numerics that DuckDB lacks, or does otherwise than PostgreSQL.
+func needsNumber(from, to schema.Type) bool {
+	if IsVarying(from) {
+		return CategoryOf(to) == NumberCategory || Is(to, Text)
+	}
+	return IsVarying(to) || to.Kind == schema.Decimal && !IsInteger(from) && from.Kind != schema.Decimal
+}
+
+func castByNumber(from, to schema.Type) Function {
+	c := onNumbers("", takes(from), to, func(z *number, args []number) error { z.Set(&args[0]); return nil })
+	if from.Kind != schema.JSON {
+		return c
+	}
+	return inBatches("", takes(from), to, func(args *schema.Batch, out *schema.Vector) error {
+		err := c.Batch(args, out)
+		if err != nil && pgerr.Code(err) == pgerrcode.InvalidTextRepresentation {
+			return notConvertible(to)
+		}
+		return err
+	})
+}
+
+func notConvertible(to schema.Type) error {
+	return invalidArgument("cannot cast this jsonb value to type %s", to)
 }
 
 func castToString(env *Env, from, to schema.Type, explicit bool) Function {
@@ -88,9 +116,9 @@ func castFromText(env *Env, from, to schema.Type) Function {
 		}
 		number, err := decimal.NewFromString(text)
 		if err != nil || to.Kind == schema.Bool {
-			return nil, invalidArgument("cannot cast this jsonb value to type %s", to)
+			return nil, notConvertible(to)
 		}
-		return convertNumber(Numeric, to, number)
+		return convertNumber(to, number)
 	})}
 }
 
@@ -98,18 +126,10 @@ func castNumber(from, to schema.Type) Function {
 	if from.Kind == to.Kind && !isFloat(from) && from.Precision == to.Precision && from.Scale == to.Scale {
 		return Function{}
 	}
-	c := Function{SQL: "$1", Rise: Rise{With: 1}, Call: try1(func(value any) (any, error) { return convertNumber(from, to, value) })}
-	switch {
-	case isFloat(from) && Is(to, Numeric) && (!Is(from, Numeric) || to.Kind == schema.Decimal):
-		c.SQL = "" // goes by the float's decimal digits, which DuckDB's cast does not
-	case isFloat(from) && Is(from, Numeric) && IsInteger(to):
-		c.SQL, c.Unless = roundInexactSQL, "abs($1) > 9e15" // half away from zero, where a float goes to even
-	}
-	return c
+	return Function{SQL: "$1", Rise: Rise{With: 1}, Call: try1(func(value any) (any, error) { return convertNumber(to, value) })}
 }
 
-func convertNumber(from, to schema.Type, value any) (any, error) {
-	var number decimal.Decimal
+func convertNumber(to schema.Type, value any) (any, error) {
 	switch value := value.(type) {
 	case bool:
 		if value {
@@ -117,55 +137,29 @@ func convertNumber(from, to schema.Type, value any) (any, error) {
 		}
 		return int64(0), nil
 	case int64:
-		if to.Kind == schema.Int64 || to.Kind > from.Kind && IsInteger(to) {
+		if to.Kind == schema.Int64 {
 			return value, nil
 		}
-		number = decimal.NewFromInt(value)
 	case float64:
-		return convertFloat(from, to, value)
-	case decimal.Decimal:
-		number = value
+		return convertFloat(to, value)
 	}
-	switch {
-	case isFloat(to):
-		return convertFloat(Float8, schema.Of(to.Kind), number.InexactFloat64())
-	case to.Kind != schema.Decimal:
-		return narrowed(to, number.Round(0).BigInt())
-	case to.Precision == 0:
-		return number, nil
+	out := schema.NewVector(Held(to))
+	if err := appendNumber(out, numberOf(value)); err != nil {
+		return nil, err
 	}
-	number = number.Round(int32(to.Scale))
-	if !number.IsZero() && number.NumDigits() > to.Precision {
-		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "numeric field overflow").
-			WithDetail("A field with precision %d, scale %d must round to an absolute value less than 10^%d.",
-				to.Precision, to.Scale, to.Precision-to.Scale)
-	}
-	return number, nil
+	return out.Value(0), nil
 }
 
-func convertFloat(from, to schema.Type, x float64) (any, error) {
-	special := math.IsNaN(x) || math.IsInf(x, 0)
-	switch {
-	case to.Kind == schema.Float32 && !special:
-		return finite(float64(float32(x)))
-	case isFloat(to) && (special || Is(from, Numeric) || !Is(to, Numeric)), special && IsOpen(to):
+func convertFloat(to schema.Type, x float64) (any, error) {
+	switch isFinite := !math.IsNaN(x) && !math.IsInf(x, 0); {
+	case to.Kind == schema.Float32 && isFinite && math.IsInf(float64(float32(x)), 0):
+		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
+	case to.Kind == schema.Float32:
+		return float64(float32(x)), nil
+	case to.Kind == schema.Float64:
 		return x, nil
-	case special && to.Kind == schema.Decimal:
-		return floatToDecimal(x)
-	case special:
+	case !isFinite:
 		return nil, outOfRange(to)
-	case Is(from, Numeric) && IsInteger(to): // as roundInexactSQL does
-		return convertNumber(Numeric, to, decimal.NewFromFloat(x+max(min(x, 1e6), -1e6)*4e-16))
-	case Is(from, Numeric) && !IsOpen(to):
-		return convertNumber(Numeric, to, withoutNoise(decimal.NewFromFloat(x), to.Scale))
-	case Is(from, Numeric):
-		return convertNumber(Numeric, to, decimal.NewFromFloat(x))
-	case IsInteger(to):
-		return convertNumber(Numeric, to, decimal.NewFromFloatWithExponent(math.RoundToEven(x), 0))
 	}
-	shown := floatDigits
-	if from.Kind == schema.Float32 {
-		shown = 6
-	}
-	return convertNumber(Numeric, to, decimal.RequireFromString(strconv.FormatFloat(x, 'g', shown, 64)))
+	return convertNumber(to, decimal.NewFromFloatWithExponent(math.RoundToEven(x), 0))
 }

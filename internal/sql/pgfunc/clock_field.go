@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/shopspring/decimal"
 
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -163,7 +164,7 @@ func extracting(name string, t, returns schema.Type) Function {
 			case IsOpen(returns):
 				f.SQL = fmt.Sprintf("CAST(%s AS DECIMAL(18,0)) * %s", f.SQL, decimal.New(1, int32(-scale)))
 			default:
-				f.SQL = shiftedSQL(f.SQL, "/", scale)
+				f.SQL = fmt.Sprintf("%s / 1e%d", f.SQL, scale)
 			}
 			return f, nil
 		},
@@ -194,7 +195,7 @@ func (f *clockField) unscaledSQL(zone *time.Location, kind schema.Kind) string {
 
 func (f *clockField) extract(returns schema.Type, zone *time.Location, kind schema.Kind, value any) (any, error) {
 	if span, ok := value.(schema.IntervalValue); ok {
-		return Hold(returns, decimal.New(f.ofSpan(span), int32(-f.scale)))
+		return fieldValue(returns, f.ofSpan(span), f.scale), nil
 	}
 	n := value.(int64)
 	wall, err := toWall(zone, kind, n)
@@ -215,5 +216,13 @@ func (f *clockField) extract(returns schema.Type, zone *time.Location, kind sche
 	default:
 		n = int64(f.ofWall(time.UnixMicro(wall).UTC()))
 	}
-	return Hold(returns, decimal.New(n, int32(-f.scaleFor(kind))))
+	return fieldValue(returns, n, f.scaleFor(kind)), nil
+}
+
+// fieldValue returns a field as the numeric of extract or the double of date_part.
+func fieldValue(returns schema.Type, unscaled int64, scale int) any {
+	if isFloat(returns) {
+		return numeric.New(unscaled, scale).Float(64)
+	}
+	return decimal.New(unscaled, int32(-scale))
 }

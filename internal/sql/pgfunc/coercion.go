@@ -40,7 +40,7 @@ func IsInteger(t schema.Type) bool {
 
 // IsObjectID reports whether t is oid or one of the types that hold one.
 func IsObjectID(t schema.Type) bool {
-	return t.Kind == schema.Int64 && t.Alias != 0 && t.Alias != pgtype.NumericOID
+	return t.Kind == schema.Int64 && t.Alias != 0
 }
 
 // IsObjectName reports whether t is a type such as regclass: an oid that is written as a name.
@@ -64,6 +64,9 @@ const (
 
 // CategoryOf returns t's category.
 func CategoryOf(t schema.Type) Category {
+	if IsVarying(t) {
+		return NumberCategory
+	}
 	switch t.Kind {
 	case schema.Void:
 		return PseudoCategory

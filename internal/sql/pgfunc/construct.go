@@ -12,7 +12,6 @@ var (
 	Coalesce    = construct("COALESCE", "coalesce($*)")
 	Greatest    = construct("GREATEST", "greatest($*)")
 	Least       = construct("LEAST", "least($*)")
-	Clamp       = construct("CLAMP", "CASE WHEN $1 > $2 THEN $2 WHEN $1 < $3 THEN $3 ELSE $1 END")
 	Grouping    = &Function{Name: "GROUPING", Aggregator: "grouping", SQL: "$*"}
 	// FirstBy is the aggregate that gives its first argument, even if NULL, in the first row whose second is least.
 	FirstBy = &Function{Name: "FIRST BY", Aggregator: "arg_min_null", SQL: "$*"}
@@ -37,8 +36,6 @@ var (
 	// Sample is true by a chance in percent, and SeededSample by a seed, a file and a row before that.
 	Sample       = construct("SAMPLE", "random() * 100 < $1")
 	SeededSample = construct("SEEDED SAMPLE", "hash($1, $2, $3) % 100000000 < $4 * 1000000")
-	// EpochQuotient divides a timestamp's microseconds since 1970.
-	EpochQuotient = construct("EPOCH QUOTIENT", "epoch_us($1) / $2")
 	// Once is its argument, which is used in several places but must be computed once for a row.
 	Once = construct("ONCE", "$1")
 	// Ahead is its argument, a subquery of one value that is to run before the rest, which then need not wait in a join.

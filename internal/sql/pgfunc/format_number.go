@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/shopspring/decimal"
 
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -17,7 +18,7 @@ func init() {
 	for _, t := range takes(Int4, Int8, Float4, Float8, Numeric) {
 		register(inGo("to_char", takes(t, Text), Text, numberToChar))
 	}
-	register(inGo("to_number", takes(Text, Text), Inexact, try2(toNumber)))
+	register(inGo("to_number", takes(Text, Text), Numeric, try2(toNumber)))
 }
 
 var numberSyntax = newTemplateSyntax("9 0 . , B C D EEEE FM G L MI PL PR RN SG SP S TH V", false)
@@ -204,17 +205,17 @@ func toNumber(text, template string) (any, error) {
 			}
 		}
 	}
-	n, err := strconv.ParseFloat(r.digits, 64)
-	if err != nil {
+	var n numeric.Number
+	if err := n.Parse([]byte(r.digits)); err != nil {
 		return nil, pgerr.New(pgerrcode.InvalidTextRepresentation, `invalid input syntax for type numeric: "%s"`, text)
 	}
-	if n >= math.Pow10(l.whole) {
+	if n.Sign() != 0 && n.WholeDigits() > l.whole {
 		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "numeric field overflow")
 	}
 	if r.negative {
-		return 0 - n, nil
+		n.Neg(&n)
 	}
-	return n, nil
+	return n.Decimal(), nil
 }
 
 type numberReader struct {

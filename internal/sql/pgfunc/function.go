@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pgsearch/pgsearch/internal/data/match"
@@ -77,6 +78,8 @@ type Function struct {
 	Batch func(args *schema.Batch, out *schema.Vector) error
 	// SeesNulls has Call run on NULL arguments too. Otherwise any NULL gives NULL, also in SQL.
 	SeesNulls bool
+	// AsHeld has Call take a Numeric argument as it is held, which may be Varying.
+	AsHeld bool
 
 	// Specialize, if set, chooses how to compute one call, from how its arguments are held and
 	// from those that are constant. It must not change the result's PostgreSQL type.
@@ -105,6 +108,9 @@ func (f Function) Specialized(env *Env, args []Operand, returns schema.Type) (_ 
 	return &f, special.Args, err
 }
 
+// Raises reports whether SQL has an error of its own, which makes it volatile in DuckDB's eyes.
+func (f *Function) Raises() bool { return strings.Contains(f.SQL, "pgsearch_raise(") }
+
 // Caller wraps Call with the rules for NULLs and numerics, or is nil if there is no Call.
 // A numeric result is held as the given type, or left as it is if that is Void.
 func (f *Function) Caller(env *Env, types []schema.Type, held schema.Type) func(args []any) (any, error) {
@@ -116,7 +122,7 @@ func (f *Function) Caller(env *Env, types []schema.Type, held schema.Type) func(
 			return nil, nil
 		}
 		for i := range min(len(args), len(f.Args)) {
-			if !IsOpen(f.Args[i]) {
+			if f.AsHeld || !IsOpen(f.Args[i]) {
 				continue
 			}
 			if args[i], err = Hold(f.Args[i], args[i]); err != nil {

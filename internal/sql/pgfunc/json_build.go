@@ -77,7 +77,7 @@ func toJSON(env *Env, t schema.Type, value any) (string, error) {
 	style := env.Style
 	style.DateFormat = pgvalue.ISODates // whatever DateStyle says
 	text, err := outputText(&style, t, value)
-	isNumber := t.Kind >= schema.Int8 && t.Kind <= schema.Decimal && t.Alias != OID.Alias && startsWithDigit(strings.TrimPrefix(text, "-"))
+	isNumber := CategoryOf(t) == NumberCategory && t.Alias != OID.Alias && startsWithDigit(strings.TrimPrefix(text, "-"))
 	switch {
 	case err != nil || isNumber || t.Kind == schema.JSON:
 		return text, err

@@ -3,74 +3,11 @@ package pgfunc
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 	"strings"
 
 	"github.com/pgsearch/pgsearch/internal/data/rawjson"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 )
-
-// DuckDB holds jsonb as text, in which 2.0 differs from 2 and 10 comes before 9. So it is given
-// something else to compare: a canonical text for equality, and a key for order.
-
-// HoldsJSONB reports whether a type is jsonb, or an array or a row that has some.
-func HoldsJSONB(t schema.Type) bool {
-	return t.Kind == schema.JSON && t.Alias == 0 || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return HoldsJSONB(f.Type) })
-}
-
-// CanonicalJSON returns the function that spells equal values of a type alike.
-func CanonicalJSON(t schema.Type) *Function {
-	return replacingJSON("CANONICAL JSON", t, JSONB, appendCanonical)
-}
-
-// JSONSortKey returns the function that gives what sorts as PostgreSQL sorts a type.
-func JSONSortKey(t schema.Type) *Function {
-	return replacingJSON("JSON SORT KEY", t, Bytea, appendSortKey)
-}
-
-// replacingJSON defines a function that converts each jsonb within a value to another type.
-func replacingJSON(name string, t, to schema.Type, convert func(dst, text []byte) []byte) *Function {
-	f := &Function{Name: name, Returns: withJSONAs(t, to), Call: pure1(func(value any) any { return replaceJSON(t, value, convert) })}
-	if t.Kind == schema.JSON {
-		f.Batch = func(args *schema.Batch, out *schema.Vector) error {
-			var converted []byte
-			for row := range args.Len {
-				if texts := args.Columns[0]; texts.IsNull(row) {
-					out.Append(nil)
-				} else {
-					converted = convert(converted[:0], texts.Bytes(row))
-					out.AppendBytes(converted)
-				}
-			}
-			return nil
-		}
-	}
-	return f
-}
-
-func withJSONAs(t, to schema.Type) schema.Type {
-	if Is(t, JSONB) {
-		return to
-	}
-	t.Fields = slices.Clone(t.Fields)
-	for i, field := range t.Fields {
-		t.Fields[i].Type = withJSONAs(field.Type, to)
-	}
-	return t
-}
-
-func replaceJSON(t schema.Type, value any, convert func(dst, text []byte) []byte) any {
-	if value == nil || !HoldsJSONB(t) {
-		return value
-	} else if text, ok := value.(string); ok {
-		return string(convert(nil, []byte(text)))
-	}
-	parts := slices.Clone(value.([]any))
-	for i, part := range parts {
-		parts[i] = replaceJSON(t.Fields[min(i, len(t.Fields)-1)].Type, part, convert)
-	}
-	return parts
-}
 
 // appendCanonical drops the zeros that end a fraction. Equal values of jsonb differ in nothing else.
 func appendCanonical(dst, text []byte) []byte {
@@ -182,37 +119,4 @@ func ExtremeJSON(f *Function) *Function {
 		}
 		return best, nil
 	}}
-}
-
-// DistinctJSON returns the function that sorts an array of jsonb, and keeps the shortest of equal values.
-func DistinctJSON(descending, nullsFirst bool) *Function {
-	return &Function{Name: "DISTINCT JSON", Returns: schema.ListOf(JSONB), Call: pure1(func(items []any) []any {
-		byKey, keys := make(map[string]string), []string{}
-		for _, item := range items {
-			text, ok := item.(string)
-			if !ok {
-				continue
-			}
-			key := sortKeyOf(text)
-			if known, seen := byKey[key]; !seen {
-				byKey[key], keys = text, append(keys, key)
-			} else if len(text) < len(known) {
-				byKey[key] = text
-			}
-		}
-		if slices.Sort(keys); descending {
-			slices.Reverse(keys)
-		}
-		sorted := make([]any, len(keys))
-		for i, key := range keys {
-			sorted[i] = byKey[key]
-		}
-		switch {
-		case !slices.Contains(items, nil):
-			return sorted
-		case nullsFirst:
-			return append([]any{nil}, sorted...)
-		}
-		return append(sorted, nil)
-	})}
 }

@@ -24,16 +24,14 @@ func logarithmSQL(function string) string {
 }
 
 func init() {
-	for _, t := range takes(Float8, Inexact) {
-		register(
-			inSQL("sqrt", takes(t), t, squareRootSQL),
-			inSQL("ln", takes(t), t, logarithmSQL("ln")),
-			inSQL("log", takes(t), t, logarithmSQL("log10")),
-			inSQL("log10", takes(t), t, logarithmSQL("log10")),
-			inSQL("exp", takes(t), t, `CASE WHEN isfinite($1) AND exp($1) IN (0, 'inf'::DOUBLE)
-				THEN pgsearch_raise('22003', 'value out of range') ELSE exp($1) END`),
-		)
-	}
+	register(
+		inSQL("sqrt", takes(Float8), Float8, squareRootSQL),
+		inSQL("ln", takes(Float8), Float8, logarithmSQL("ln")),
+		inSQL("log", takes(Float8), Float8, logarithmSQL("log10")),
+		inSQL("log10", takes(Float8), Float8, logarithmSQL("log10")),
+		inSQL("exp", takes(Float8), Float8, `CASE WHEN isfinite($1) AND exp($1) IN (0, 'inf'::DOUBLE)
+			THEN pgsearch_raise('22003', 'value out of range') ELSE exp($1) END`),
+	)
 	for _, name := range []string{"cbrt", "degrees", "radians", "atan", "sinh", "cosh", "tanh", "asinh"} {
 		register(inSQL(name, takes(Float8), Float8, name+"($1)"))
 	}
@@ -52,31 +50,15 @@ func init() {
 		inSQL("pi", nil, Float8, "pi()"),
 		inSQL("random", nil, Float8, "random()").volatile(),
 		inGo("cot", takes(Float8), Float8, pure1(func(x float64) float64 { return 1 / math.Tan(x) })),
-		inGo("log", takes(Inexact, Inexact), Inexact, try2(logarithm)),
 		inGo("factorial", takes(Int8), Exact(0), try1(factorial)),
 		inGo("width_bucket", takes(Float8, Float8, Float8, Int4), Int4, try4(widthBucket)),
 		inGo("width_bucket", takes(Numeric, Numeric, Numeric, Int4), Int4, try4(exactWidthBucket)),
-		inGo("width_bucket", takes(AnyElement, AnyArray), Int4, try2(thresholdBucket)),
+		inGo("width_bucket", takes(AnyElement, AnyArray), Int4, thresholdBucket),
 		inGo("pg_sleep", takes(Float8), schema.Type{Kind: schema.String, Alias: voidOID}, sleep).volatile(),
 	)
 }
 
 const voidOID = 2278
-
-func logarithm(base, x float64) (float64, error) {
-	switch {
-	case base <= 0 || x <= 0:
-		return 0, pgerr.New(pgerrcode.InvalidArgumentForLogarithm, "cannot take logarithm of zero or a negative number")
-	case base == 1:
-		return 0, errDivisionByZero
-	}
-	// An exact power must give a whole number, or floor(log(10, 1000)) would be 2.
-	y := math.Log(x) / math.Log(base)
-	if whole := math.Round(y); math.Pow(base, whole) == x {
-		return whole, nil
-	}
-	return y, nil
-}
 
 func factorial(n int64) (any, error) {
 	const largest = 33 // 34! has more digits than a numeric holds
@@ -121,9 +103,10 @@ func exactWidthBucket(x, first, last decimal.Decimal, count int64) (int64, error
 	})
 }
 
-func thresholdBucket(x any, thresholds []any) (int64, error) {
+func thresholdBucket(_ *Env, types []schema.Type, args []any) (any, error) {
+	x, thresholds := respell(types[0], args[0], appendSortKey), respell(types[1], args[1], appendSortKey).([]any)
 	if slices.Contains(thresholds, nil) {
-		return 0, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "thresholds array must not contain NULLs")
+		return nil, pgerr.New(pgerrcode.NullValueNotAllowedDataException, "thresholds array must not contain NULLs")
 	}
 	return int64(sort.Search(len(thresholds), func(i int) bool { return compareItems(x, thresholds[i]) < 0 })), nil
 }

@@ -1,41 +1,49 @@
 package pgfunc
 
 import (
-	"math"
-
 	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
 
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
 
 // PostgreSQL's numeric gives each value a scale of its own, while DuckDB's DECIMAL has one for a
-// whole column. So a numeric expression is held as a DECIMAL wherever its scale follows from the
-// query, and as Inexact where it does not, as after a division. Constants are computed exactly.
+// whole column. So a numeric expression is a DECIMAL, which DuckDB computes with, wherever its scale
+// follows from the query. Elsewhere, as after a division, it is Varying, and Go computes with it.
 
-const (
-	// narrowDigits is the precision up to which DuckDB computes decimals in 64 bits.
-	narrowDigits = 18
-	// floatDigits is the number of digits that survive a float64.
-	floatDigits = 15
-)
-
-var errDivisionByZero = pgerr.New(pgerrcode.DivisionByZero, "division by zero")
+// narrowDigits is the precision up to which DuckDB computes decimals in 64 bits.
+const narrowDigits = 18
 
 func outOfRange(t schema.Type) error {
 	return pgerr.New(pgerrcode.NumericValueOutOfRange, "%s out of range", t)
 }
 
-// decimalType returns the type that holds numbers with so many digits before and after the point.
-func decimalType(whole, scale int) schema.Type {
-	if whole+scale > schema.MaxPrecision && scale > narrowDigits {
-		return Inexact
+// IsVarying reports whether t is Varying.
+func IsVarying(t schema.Type) bool { return t.Kind == schema.Binary && t.Alias == pgtype.NumericOID }
+
+// Holding returns the type that holds every number with so many digits before and after the point.
+func Holding(whole, scale int) schema.Type {
+	if whole+scale > schema.MaxPrecision {
+		return Varying
 	}
-	return schema.Type{Kind: schema.Decimal, Precision: min(max(whole+scale, 1), schema.MaxPrecision), Scale: scale}
+	return schema.Type{Kind: schema.Decimal, Precision: max(whole+scale, 1), Scale: scale}
 }
 
-// Digits returns the digits before and after the point of an integer type or an exact numeric.
+// decimalType is Holding for a result that will hardly use all its digits. It stays a DECIMAL while
+// that has room for a bigint.
+func decimalType(whole, scale int) schema.Type {
+	if scale <= narrowDigits {
+		whole = min(whole, schema.MaxPrecision-scale)
+	}
+	return Holding(whole, scale)
+}
+
+// Digits returns the digits before and after the point of an integer type or a numeric. A Varying
+// has more of both than any DECIMAL.
 func Digits(t schema.Type) (whole, scale int) {
 	switch t.Kind {
 	case schema.Int8, schema.Int16:
@@ -44,27 +52,28 @@ func Digits(t schema.Type) (whole, scale int) {
 		return 10, 0
 	case schema.Int64:
 		return 19, 0
+	case schema.Binary:
+		return schema.MaxPrecision + 1, schema.MaxPrecision + 1
 	}
 	return t.Precision - t.Scale, t.Scale
 }
 
 func isFloat(t schema.Type) bool { return t.Kind == schema.Float32 || t.Kind == schema.Float64 }
 
-// CommonNumeric returns a numeric type that holds the values of two number types.
+// CommonNumeric returns a type that holds the values of two integer types or numerics, if not their scales.
 func CommonNumeric(a, b schema.Type) schema.Type {
-	if isFloat(a) || isFloat(b) {
-		return Inexact
-	}
 	aWhole, aScale := Digits(a)
 	bWhole, bScale := Digits(b)
-	return decimalType(max(aWhole, bWhole), max(aScale, bScale))
+	return Holding(max(aWhole, bWhole), max(aScale, bScale))
 }
 
-// NumericKey is text that sorts as an exact numeric does, whatever its scale.
-var NumericKey = &Function{Name: "NUMERIC KEY", Args: takes(Numeric), Call: pure1(func(d decimal.Decimal) string {
-	// The offset makes every number positive, and gives all as many digits.
-	return d.Add(decimal.New(2, schema.MaxPrecision+1)).StringFixed(schema.MaxPrecision)
-})}
+// MixedNumeric is CommonNumeric for values that must keep their scales.
+func MixedNumeric(a, b schema.Type) schema.Type {
+	if a.Scale != b.Scale {
+		return Varying
+	}
+	return CommonNumeric(a, b)
+}
 
 // IsOpen reports whether t is numeric, or an array of it, with no word on how it is held.
 func IsOpen(t schema.Type) bool {
@@ -76,115 +85,77 @@ func IsOpen(t schema.Type) bool {
 
 // Settled returns the type that holds a constant: an open numeric takes the value's own digits.
 func Settled(t schema.Type, value any) schema.Type {
-	switch value := value.(type) {
-	case decimal.Decimal:
-		if t.Kind == schema.Decimal && t.Precision > 0 {
-			return t
-		}
-		whole, scale := max(value.NumDigits()+int(value.Exponent()), 0), scaleOf(value)
-		if whole+scale > schema.MaxPrecision {
-			return Inexact
-		}
-		return decimalType(whole, scale)
-	case []any:
-		if IsOpen(t) {
-			element := decimalType(1, 0)
-			for _, item := range value {
-				element = CommonNumeric(element, Settled(Numeric, item))
+	switch {
+	case !IsOpen(t):
+		return t
+	case t.Kind == schema.List:
+		items, _ := value.([]any)
+		element, isFirst := Holding(1, 0), true
+		for _, item := range items {
+			if own := Settled(Numeric, item); item != nil && isFirst {
+				element, isFirst = own, false
+			} else if item != nil {
+				element = MixedNumeric(element, own)
 			}
-			return schema.ListOf(element)
 		}
-	case nil:
-		if IsOpen(t) && t.Kind == schema.List {
-			return schema.ListOf(decimalType(1, 0))
-		}
-		if IsOpen(t) {
-			return decimalType(1, 0)
-		}
+		return schema.ListOf(element)
+	case value == nil:
+		return Holding(1, 0)
 	}
-	return t
+	n := numberOf(value)
+	if !n.IsFinite() {
+		return Varying
+	}
+	return Holding(max(n.WholeDigits(), 0), n.Scale())
 }
 
-// Held returns the type that holds a computed value: an open numeric is Inexact.
+// Held returns the type that holds a computed value: an open numeric is Varying.
 func Held(t schema.Type) schema.Type {
 	switch {
 	case !IsOpen(t):
 		return t
 	case t.Kind == schema.List:
-		return schema.ListOf(Inexact)
+		return schema.ListOf(Varying)
 	}
-	return Inexact
+	return Varying
+}
+
+// numberOf takes an integer, or a numeric however it is held.
+func numberOf(value any) *numeric.Number {
+	switch value := value.(type) {
+	case int64:
+		return numeric.New(value, 0)
+	case string:
+		return new(numeric.Number).Unpack([]byte(value))
+	}
+	return new(numeric.Number).SetDecimal(value.(decimal.Decimal))
 }
 
 // Hold gives a numeric value, or an array of them, the Go type that t's kind names.
 func Hold(t schema.Type, value any) (_ any, err error) {
-	switch value := value.(type) {
-	case decimal.Decimal:
-		if t.Kind == schema.Float64 {
-			return decimalToFloat(value)
-		}
-	case int64:
-		if t.Kind == schema.Decimal {
-			return decimal.NewFromInt(value), nil
-		}
-	case float64:
-		if t.Kind == schema.Decimal {
-			return floatToDecimal(value)
-		}
+	switch items := value.(type) {
+	case nil:
 	case []any:
 		if t.Kind == schema.List && Is(t.Element(), Numeric) {
-			held := make([]any, len(value))
-			for i, item := range value {
+			held := make([]any, len(items))
+			for i, item := range items {
 				if held[i], err = Hold(t.Element(), item); err != nil {
 					return nil, err
 				}
 			}
 			return held, nil
 		}
+	case int64, string, decimal.Decimal:
+		_, isDecimal := value.(decimal.Decimal)
+		if _, isPacked := value.(string); IsVarying(t) && !isPacked {
+			n := numberOf(value)
+			err = n.Limit()
+			return string(n.AppendPacked(nil)), err
+		} else if t.Kind == schema.Decimal && !isDecimal {
+			n := numberOf(value)
+			err = pgvalue.FitNumber(t, n)
+			return n.Decimal(), err
+		}
 	}
 	return value, nil
-}
-
-func finite(x float64) (any, error) {
-	if math.IsInf(x, 0) {
-		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
-	}
-	return x, nil
-}
-
-// decimalToFloat lets the end of a fraction go, but no digit before the point.
-func decimalToFloat(d decimal.Decimal) (any, error) {
-	x := d.InexactFloat64()
-	if math.Abs(x) >= 1<<53 && (math.IsInf(x, 0) || !decimal.NewFromFloat(x).Equal(d)) {
-		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "this numeric has too many digits to be held exactly").
-			WithHint("Cast to a type with a declared scale and at most 38 digits, such as numeric(38, 0).")
-	}
-	return x, nil
-}
-
-func floatToDecimal(x float64) (any, error) {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil, pgerr.New(pgerrcode.FeatureNotSupported, "a numeric cannot be NaN or infinite here")
-	}
-	return decimal.NewFromFloat(x), nil
-}
-
-func scaleOf(d decimal.Decimal) int { return max(int(-d.Exponent()), 0) }
-
-// quotientScale gives a quotient at least 16 digits, counted as PostgreSQL does: in groups of four.
-func quotientScale(dividend, divisor decimal.Decimal) int32 {
-	leadingGroup := func(d decimal.Decimal) (weight int, group int64) {
-		if d.IsZero() {
-			return 0, 0
-		}
-		weight = (d.NumDigits() + int(d.Exponent()) - 1) >> 2
-		return weight, d.Abs().Shift(int32(-4 * weight)).IntPart()
-	}
-	weight, top := leadingGroup(dividend)
-	divisorWeight, bottom := leadingGroup(divisor)
-	weight -= divisorWeight
-	if top <= bottom {
-		weight--
-	}
-	return int32(max(16-4*weight, scaleOf(dividend), scaleOf(divisor)))
 }

@@ -2,72 +2,106 @@ package pgfunc
 
 import (
 	"fmt"
+	"math"
 
-	"github.com/shopspring/decimal"
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
+	"github.com/pgsearch/pgsearch/internal/data/schema"
 )
 
-// maxRoundingPlaces bounds the zeros that rounding a constant can add or drop.
-const maxRoundingPlaces = 1000
-
-// roundInexactSQL rounds a numeric that is held as a float. The nudge of a few last bits makes
-// 29 / 200.0 * 100, which is 14.499999999999998, the half that it stands for.
-const roundInexactSQL = "round($1 + greatest(least($1, 1e6), -1e6) * 4e-16)"
-
-// withoutNoise drops the digits that a float cannot vouch for, ahead of rounding to fewer places.
-func withoutNoise(d decimal.Decimal, places int) decimal.Decimal {
-	if sure := floatDigits - d.NumDigits() - int(d.Exponent()); sure > places {
-		return d.Round(int32(sure))
-	}
-	return d
+var roundings = map[string]numeric.Rounding{
+	"floor": numeric.Floor, "ceil": numeric.Ceiling, "ceiling": numeric.Ceiling, "trunc": numeric.TowardZero, "round": numeric.Nearest,
 }
 
 func init() {
-	for name, sql := range map[string]string{
-		"floor": "floor($1)", "ceil": "ceil($1)", "ceiling": "ceil($1)", "trunc": "trunc($1)", "sign": "sign($1)",
-		"round": "round($1)",
-	} {
-		meaning := map[string]Meaning{"floor": Floors, "trunc": Floors}[name]
-		register(Function{Name: name, Args: takes(Numeric), Returns: Numeric, Meaning: meaning, Specialize: func(_ *Env, args []Operand) (Function, error) {
-			switch {
-			case isFloat(args[0].Type) && name == "round":
-				return Function{Returns: Inexact, SQL: roundInexactSQL}, nil
-			case isFloat(args[0].Type):
-				return Function{Returns: Inexact, SQL: sql}, nil
-			}
+	toWhole := func(sql string) func([]Operand) Function {
+		return func(args []Operand) Function {
 			whole, _ := Digits(args[0].Type)
-			return Function{Returns: decimalType(whole+1, 0), SQL: sql}, nil
-		}})
-		onFloat := sql
-		if name == "round" {
-			onFloat = "CASE WHEN abs($1 - trunc($1)) = 0.5 THEN 2 * round($1 / 2) ELSE round($1) END" // half to even
+			return Function{Returns: decimalType(whole+1, 0), SQL: sql}
 		}
-		register(Function{Name: name, Args: takes(Float8), Returns: Float8, SQL: onFloat})
+	}
+	for name, rounding := range roundings {
+		sql := name + "($1)"
+		register(ofOne(name, func(z, x *number) error { z.Round(x, 0, rounding); return nil }).that(Rounds).onDecimals(toWhole(sql)))
+		if rounding == numeric.Nearest {
+			sql = "CASE WHEN abs($1 - trunc($1)) = 0.5 THEN 2 * round($1 / 2) ELSE round($1) END" // half to even
+		}
+		register(inSQL(name, takes(Float8), Float8, sql))
 	}
 	register(
-		rounding("round", decimal.Decimal.Round),
-		rounding("trunc", func(d decimal.Decimal, places int32) decimal.Decimal { return d.RoundDown(places).Round(places) }),
+		ofOne("sign", func(z, x *number) error { z.SetFloat(x.Sign(), 1); return nil }).onDecimals(toWhole("sign($1)")),
+		inSQL("sign", takes(Float8), Float8, "sign($1)"),
+		toPlaces("round"), toPlaces("trunc"),
 	)
 }
 
-// rounding defines name(numeric, places), whose result has exactly that many places.
-func rounding(name string, round func(decimal.Decimal, int32) decimal.Decimal) Function {
-	return Function{
-		Name: name, Args: takes(Numeric, Int4), Returns: Numeric,
-		Call: pure2(func(d decimal.Decimal, places int64) any {
-			return round(d, int32(min(max(places, -maxRoundingPlaces), maxRoundingPlaces)))
-		}),
-		Specialize: func(_ *Env, args []Operand) (Function, error) {
-			places, known := args[1].Value.(int64)
-			if !known || places < -narrowDigits || places > narrowDigits {
-				return Function{Returns: Inexact}, nil
-			}
-			scale := max(int(places), 0)
-			if isFloat(args[0].Type) { // Call sees the float's shortest decimal form, so 1.005 rounds up
-				call := pure1(func(d decimal.Decimal) any { return round(withoutNoise(d, scale), int32(places)) })
-				return Function{Returns: Exact(scale), Call: call}, nil
-			}
-			whole, _ := Digits(args[0].Type)
-			return Function{Returns: decimalType(whole+1, scale), SQL: fmt.Sprintf("%s($1, %d)", name, places)}, nil
-		},
+// toPlaces defines name(numeric, places), whose result has exactly that many places.
+func toPlaces(name string) Function {
+	rounding := roundings[name]
+	return onNumbers(name, takes(Numeric, Int4), Numeric, func(z *number, args []number) error {
+		places, _ := args[1].Int64()
+		z.Round(&args[0], int(places), rounding)
+		return nil
+	}).that(Rounds).onDecimals(func(args []Operand) Function {
+		places, known := args[1].Value.(int64)
+		if !known || places < -narrowDigits || places > narrowDigits {
+			return Function{Returns: Varying}
+		}
+		whole, _ := Digits(args[0].Type)
+		return Function{Returns: decimalType(whole+1, max(int(places), 0)), SQL: fmt.Sprintf("%s($1, %d)", name, places)}
+	})
+}
+
+// safeDividend bounds the dividends for which rounding the exact quotient gives what rounding
+// PostgreSQL's does. That has 17 significant digits or more, so it is off by at most 1 part in 2e16,
+// while a quotient that misses a whole number or a half does so by 1 part in twice the dividend.
+const safeDividend = 9e15
+
+// RoundedQuotient returns one function for round(x / y, places) or its kin, as buckets and percentages
+// have it. It gives a DECIMAL, and mostly divides integers. It is nil if x and y have too many digits.
+func RoundedQuotient(round *Function, x, y schema.Type, places int64) *Function {
+	xWhole, xScale := Digits(x)
+	_, yScale := Digits(y)
+	returns := Holding(xWhole+yScale+1, int(places))
+	if places < 0 || IsVarying(returns) || IsVarying(y) {
+		return nil
 	}
+	rounding, shift := roundings[round.Name], int(places)-xScale+yScale
+	// Factors too large for an int64 leave no operand within the bounds but 0.
+	xFactor, yFactor := math.Pow10(min(max(shift, 0), narrowDigits)), math.Pow10(min(max(-shift, 0), narrowDigits))
+	xBound, yBound := int64(safeDividend/xFactor), int64(safeDividend/yFactor)
+	slowly := func(z *number, args []number) error {
+		err := z.Quo(&args[0], &args[1])
+		z.Round(z, int(places), rounding)
+		return err
+	}
+	f := inBatches(fmt.Sprint(round.Name, " OF QUOTIENT TO ", places), takes(x, y), returns, func(args *schema.Batch, out *schema.Vector) error {
+		var z number
+		operands := make([]number, 2)
+		for row := range args.Len {
+			a, aFits := unscaledWithin(args.Columns[0], row, xBound)
+			b, bFits := unscaledWithin(args.Columns[1], row, yBound)
+			if hasNull(args, row) {
+				out.Append(nil)
+			} else if aFits && bFits && b != 0 {
+				out.AppendDecimal(schema.Int128Of(rounding.Divide(a*int64(xFactor), b*int64(yFactor))))
+			} else if err := computeRow(slowly, &z, operands, args, row, out); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if places == 0 && (rounding == numeric.Floor || rounding == numeric.TowardZero) {
+		f.Meaning = FloorsQuotient
+	}
+	return &f
+}
+
+// unscaledWithin returns an integer, or a DECIMAL without its point, and whether that is between -bound and bound.
+func unscaledWithin(v *schema.Vector, row int, bound int64) (n int64, ok bool) {
+	if v.Type.Kind == schema.Decimal {
+		n = int64(v.Decimals[row].Low)
+		return n, v.Decimals[row].High == n>>63 && -bound < n && n < bound
+	}
+	n = v.Ints[row]
+	return n, -bound < n && n < bound
 }

@@ -42,7 +42,11 @@ func init() {
 	register(
 		Function{Name: name, Class: SetReturning, Args: takes(Numeric, Numeric, Numeric), Defaults: []any{decimal.New(1, 0)}, Returns: Numeric,
 			Specialize: func(_ *Env, args []Operand) (Function, error) {
-				return Function{Returns: CommonNumeric(CommonNumeric(args[0].Type, args[1].Type), args[2].Type)}, nil
+				first, last, step := args[0].Type, args[1].Type, args[2].Type
+				if t := CommonNumeric(CommonNumeric(first, last), step); t.Scale == first.Scale {
+					return Function{Returns: t}, nil
+				}
+				return Function{}, nil
 			},
 			Call: func(_ *Env, _ []schema.Type, args []any) (any, error) {
 				step := args[2].(decimal.Decimal)

@@ -32,11 +32,10 @@ var (
 	Int4Array = schema.ListOf(Int4)
 
 	// Numeric, as an argument, takes a numeric however it is held; Call sees a decimal.Decimal.
-	// A result needs a scale that is known before the query runs: see Exact and Inexact.
+	// A result is Varying unless Specialize finds a scale for it.
 	Numeric = schema.Of(schema.Decimal)
-	// Inexact is a numeric held as a float64, for values whose scale depends on the data, such as
-	// a quotient. As an argument it takes any numeric.
-	Inexact = schema.Type{Kind: schema.Float64, Alias: pgtype.NumericOID}
+	// Varying is a numeric whose values each have a scale of their own, packed by package numeric.
+	Varying = schema.Type{Kind: schema.Binary, Alias: pgtype.NumericOID}
 )
 
 // Exact returns the widest numeric type with scale digits after the point.

@@ -1,7 +1,7 @@
 // Package pgvalue reads and writes values in PostgreSQL's text and binary forms, as PostgreSQL 15 does.
 //
 // What a client sees is a type's OID. How a value is held is its vector's Kind, which may differ:
-// a numeric can be held as a float, and a struct shows as jsonb.
+// a numeric can be held as bytes, and a struct shows as jsonb.
 package pgvalue
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/pgsearch/pgsearch/internal/data/nested"
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -55,7 +56,7 @@ func NewEncoder(shown schema.Type, binary bool, style *Style) Encoder {
 	case pgtype.Float8OID:
 		return s.floatEncoder(64, 15)
 	case pgtype.NumericOID:
-		return newNumericEncoder(shown)
+		return encodeNumber
 	case pgtype.DateOID:
 		return newDateEncoder(s.Notation)
 	case pgtype.TimeOID:
@@ -77,27 +78,38 @@ func NewEncoder(shown schema.Type, binary bool, style *Style) Encoder {
 
 // Format returns the text form of a value that is not nil.
 func Format(t schema.Type, value any, style *Style) (string, error) {
-	held := t
-	if d, ok := value.(decimal.Decimal); ok && t.Precision == 0 {
-		return d.StringFixed(max(0, -d.Exponent())), nil
-	} else if items, ok := value.([]any); ok && t.Kind == schema.List && t.Element().Kind == schema.Decimal && t.Element().Precision == 0 {
-		held = schema.ListOf(schema.Type{Kind: schema.Decimal, Scale: widestScale(items)})
-	} else if text, ok := value.(string); ok && isInteger(t.Kind) {
+	if text, ok := value.(string); ok && isInteger(t.Kind) {
 		return text, nil // a reg* type, already named
 	}
-	v := schema.NewVector(held)
-	v.Append(value)
-	text, err := NewEncoder(t, false, style)(nil, v, 0)
+	text, err := NewEncoder(t, false, style)(nil, holding(t, value), 0)
 	return string(text), err
 }
 
-func widestScale(items []any) (scale int) {
-	for _, item := range items {
-		if d, ok := item.(decimal.Decimal); ok {
-			scale = max(scale, int(-d.Exponent()))
-		}
+// holding returns a vector of one value. Numerics of no declared scale are packed, so each keeps its own.
+func holding(t schema.Type, value any) *schema.Vector {
+	isOpen := func(t schema.Type) bool { return t.Kind == schema.Decimal && t.Precision == 0 }
+	if isOpen(t) {
+		t, value = schema.Of(schema.Binary), packed(value)
+	} else if t.Kind == schema.List && isOpen(t.Element()) {
+		t, value = schema.ListOf(schema.Of(schema.Binary)), packed(value)
 	}
-	return scale
+	v := schema.NewVector(t)
+	v.Append(value)
+	return v
+}
+
+func packed(value any) any {
+	switch value := value.(type) {
+	case decimal.Decimal:
+		return string(new(numeric.Number).SetDecimal(value).AppendPacked(nil))
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = packed(item)
+		}
+		return items
+	}
+	return value
 }
 
 func isInteger(kind schema.Kind) bool { return kind >= schema.Int8 && kind <= schema.Int64 }

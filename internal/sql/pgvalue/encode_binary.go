@@ -27,7 +27,7 @@ func newBinaryEncoder(shown schema.Type) Encoder {
 	case pgtype.Float8OID:
 		return sendFloat8
 	case pgtype.NumericOID:
-		return newNumericSender(newNumericEncoder(shown))
+		return sendNumeric
 	case pgtype.DateOID:
 		return sendDate
 	case pgtype.TimeOID:
@@ -171,15 +171,13 @@ const (
 	numericInfiniteScale = 32
 )
 
-// newNumericSender converts from the text form, so that both forms always agree.
-func newNumericSender(encode Encoder) Encoder {
-	return func(dst []byte, v *schema.Vector, row int) ([]byte, error) {
-		start := len(dst)
-		dst, err := encode(dst, v, row)
-		end := len(dst)
-		dst = appendBinaryNumeric(dst, dst[start:end])
-		return append(dst[:start], dst[end:]...), err
-	}
+// sendNumeric converts from the text form, so that both forms always agree.
+func sendNumeric(dst []byte, v *schema.Vector, row int) ([]byte, error) {
+	start := len(dst)
+	dst, err := encodeNumber(dst, v, row)
+	end := len(dst)
+	dst = appendBinaryNumeric(dst, dst[start:end])
+	return append(dst[:start], dst[end:]...), err
 }
 
 func appendBinaryNumeric(dst, text []byte) []byte {

@@ -6,34 +6,30 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/pgsearch/pgsearch/internal/data/nested"
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 )
+
+var numbers = sync.Pool{New: func() any { return new(numeric.Number) }}
 
 // encodeNumber writes a number without an exponent, however it is held.
 func encodeNumber(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 	switch v.Type.Kind {
 	case schema.Decimal:
 		return appendDecimal(dst, v.Decimals[row], v.Type.Scale), nil
+	case schema.Binary:
+		n := numbers.Get().(*numeric.Number)
+		defer numbers.Put(n)
+		return n.Unpack(v.Bytes(row)).Append(dst), nil
 	case schema.Float32, schema.Float64:
 		return nested.AppendFloat(dst, v.Floats[row], -1, 64), nil
 	case schema.String:
 		return encodeText(dst, v, row)
 	}
 	return strconv.AppendInt(dst, v.Ints[row], 10), nil
-}
-
-func newNumericEncoder(shown schema.Type) Encoder {
-	if shown.Precision == 0 {
-		return encodeNumber
-	}
-	return func(dst []byte, v *schema.Vector, row int) ([]byte, error) {
-		if v.Type.Kind == schema.Float32 || v.Type.Kind == schema.Float64 {
-			return nested.AppendFloat(dst, v.Floats[row], shown.Scale, 64), nil
-		}
-		return encodeNumber(dst, v, row)
-	}
 }
 
 func appendDecimal(dst []byte, n schema.Int128, scale int) []byte {

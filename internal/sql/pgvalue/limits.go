@@ -3,9 +3,8 @@ package pgvalue
 const (
 	// maxTimeText bounds a date, time, interval or zone. PostgreSQL's own buffers are smaller.
 	maxTimeText = 256
-	// maxNumericExponent is PostgreSQL's most digits before the point. It keeps a short text such
-	// as 1e999999999 from costing unbounded time and memory.
-	maxNumericExponent = 131072
+	// maxNumericDigits is PostgreSQL's most digits on both sides of the point.
+	maxNumericDigits = 131072 + maxNumericScale
 	// maxNumericScale is PostgreSQL's most digits after the point.
 	maxNumericScale = 16383
 	// maxJSONExponent is past the range of a double. jsonb spells exponents out, so it bounds how

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/jackc/pgerrcode"
+	"github.com/shopspring/decimal"
 
 	"github.com/pgsearch/pgsearch/internal/data/nested"
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/rawjson"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -73,9 +75,13 @@ func (w *jsonbWriter) string(token, text string) {
 }
 
 func (w *jsonbWriter) number(token string) {
-	d, err := parseDecimal(token)
+	if len(token) > maxNumericDigits {
+		w.err = numeric.ErrOverflow
+		return
+	}
+	d, err := decimal.NewFromString(token)
 	if err != nil || d.Exponent() > maxJSONExponent || -d.Exponent() > maxJSONExponent {
-		w.err = errNumericFormat
+		w.err = numeric.ErrOverflow
 		return
 	}
 	w.out = append(w.out, d.StringFixed(max(0, -d.Exponent()))...)

@@ -2,14 +2,14 @@ package pgvalue
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/shopspring/decimal"
 
+	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
@@ -75,66 +75,45 @@ func mantissaOf(number string) string {
 	return number
 }
 
+// ParseNumber reads a numeric's text into n.
+func ParseNumber(n *numeric.Number, text []byte) error {
+	err := n.Parse(text)
+	if errors.Is(err, numeric.ErrSyntax) {
+		return invalidText("numeric", string(text))
+	}
+	return err
+}
+
+// FitNumber rounds n to the scale of t, a Decimal, if that declares one. It refuses what t cannot hold.
+func FitNumber(t schema.Type, n *numeric.Number) error {
+	if !n.IsFinite() {
+		return pgerr.New(pgerrcode.FeatureNotSupported, "a numeric cannot be NaN or infinite here").
+			WithHint("Use double precision for such values.")
+	}
+	if t.Precision > 0 && n.Round(n, t.Scale, numeric.Nearest).WholeDigits() > t.Precision-t.Scale {
+		return pgerr.New(pgerrcode.NumericValueOutOfRange, "numeric field overflow").
+			WithDetail("A field with precision %d, scale %d must round to an absolute value less than 10^%d.",
+				t.Precision, t.Scale, t.Precision-t.Scale)
+	}
+	return nil
+}
+
 func parseNumeric(t schema.Type, text string) (any, error) {
-	d, err := parseDecimal(text)
-	if err != nil {
+	var n numeric.Number
+	if err := ParseNumber(&n, []byte(text)); err != nil {
 		return nil, err
 	}
-	return fitNumeric(t, d)
+	return decimalOf(t, &n)
 }
 
-var errNumericFormat = pgerr.New(pgerrcode.NumericValueOutOfRange, "value overflows numeric format")
-
-// parseDecimal keeps zeros at the end, which are part of a numeric's value.
-func parseDecimal(text string) (d decimal.Decimal, err error) {
-	number := strings.Trim(text, spaces)
-	if len(number) > maxNumericExponent+maxNumericScale {
-		return d, errNumericFormat
+func decimalOf(t schema.Type, n *numeric.Number) (any, error) {
+	if err := FitNumber(t, n); err != nil {
+		return nil, err
 	}
-	mantissa := mantissaOf(number)
-	d, err = decimal.NewFromString(number)
-	if err != nil || strings.LastIndexAny(mantissa, "+-") > 0 {
-		if f, err := strconv.ParseFloat(number, 64); errors.Is(err, strconv.ErrRange) {
-			return d, errNumericFormat
-		} else if math.IsNaN(f) || math.IsInf(f, 0) {
-			return d, pgerr.New(pgerrcode.FeatureNotSupported, "a numeric cannot be NaN or infinite").
-				WithHint("Use double precision for such values.")
-		}
-		return d, invalidText("numeric", text)
-	}
-	if d.Exponent() >= maxNumericExponent || d.Exponent() < -maxNumericScale {
-		return d, errNumericFormat
-	}
-	return d, nil
+	return n.Decimal(), nil
 }
 
-// fitNumeric rounds d to t's scale or, if t declares none, to the digits that a Decimal holds.
-func fitNumeric(t schema.Type, d decimal.Decimal) (any, error) {
-	precision, scale := t.Precision, t.Scale
-	if precision == 0 {
-		precision = schema.MaxPrecision
-		scale = max(0, min(int(-d.Exponent()), precision-wholeDigits(d)))
-		if scale > 0 && wholeDigits(d.Round(int32(scale))) > precision-scale {
-			scale-- // the rounding carried
-		}
-	}
-	d = d.Round(int32(scale))
-	if wholeDigits(d) > precision-scale {
-		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "numeric field overflow").
-			WithDetail("A field with precision %d, scale %d must round to an absolute value less than 10^%d.",
-				precision, scale, precision-scale)
-	}
-	return d, nil
-}
-
-func wholeDigits(d decimal.Decimal) int {
-	if d.IsZero() {
-		return 0
-	}
-	return max(0, len(d.Abs().Coefficient().String())+int(d.Exponent()))
-}
-
-// receiveNumeric reads the format that newNumericSender writes.
+// receiveNumeric reads the format that sendNumeric writes.
 func receiveNumeric(t schema.Type, data []byte) (any, error) {
 	const header = 8
 	if len(data) < header || len(data) != header+2*int(word(data, 0)) || word(data, 3) > maxNumericScale {
@@ -161,13 +140,9 @@ func receiveNumeric(t schema.Type, data []byte) (any, error) {
 		}
 		text = appendPadded(text, uint64(word(data, 4+i)), 4)
 	}
-	d, err := parseDecimal(string(text) + "e" + strconv.Itoa(4*(weight+1-count)))
-	if err != nil {
+	var n numeric.Number
+	if err := ParseNumber(&n, fmt.Append(text, "e", 4*(weight+1-count))); err != nil {
 		return nil, err
 	}
-	d = d.Truncate(scale).Round(scale)
-	if t.Alias == pgtype.NumericOID && t.Kind != schema.Decimal {
-		return ParseText(t, d.String(), nil)
-	}
-	return fitNumeric(t, d)
+	return decimalOf(t, n.Round(&n, int(scale), numeric.TowardZero))
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -84,15 +83,10 @@ func (o oracle) set(setting, value string) (shown, code string) {
 }
 
 func encodeValue(t require.TestingT, shown schema.Type, value any, binary bool, style *Style) []byte {
-	held := shown
-	if d, ok := value.(decimal.Decimal); ok {
-		held.Scale = max(0, int(-d.Exponent()))
-	} else if shown.Kind == schema.List && shown.Element().Kind == schema.Decimal {
-		held = schema.ListOf(schema.Type{Kind: schema.Decimal, Scale: widestScale(value.([]any))})
-	}
-	v := schema.NewVector(held)
+	held := holding(shown, value)
+	v := schema.NewVector(held.Type)
 	v.Append(nil)
-	v.Append(value)
+	v.AppendRow(held, 0)
 	data, err := NewEncoder(shown, binary, style)([]byte("kept"), v, 1)
 	require.NoError(t, err)
 	require.Equal(t, "kept", string(data[:4]))

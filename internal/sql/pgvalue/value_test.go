@@ -1,7 +1,6 @@
 package pgvalue
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -27,8 +26,8 @@ func TestDeclaredLimits(t *testing.T) {
 		{t: money, text: "-999.994", want: "-999.99"},
 		{t: money, text: "999.995", code: pgerrcode.NumericValueOutOfRange},
 		{t: money, text: "NaN", code: pgerrcode.FeatureNotSupported},
-		{t: schema.Of(schema.Decimal), text: "1e38", code: pgerrcode.NumericValueOutOfRange},
-		{t: schema.Of(schema.Decimal), text: "9." + strings.Repeat("9", 50), want: "10." + strings.Repeat("0", 36)},
+		{t: schema.Of(schema.Decimal), text: "1e4000", code: pgerrcode.NumericValueOutOfRange},
+		{t: schema.Of(schema.Decimal), text: "9." + strings.Repeat("9", 50), want: "9." + strings.Repeat("9", 50)},
 		{t: schema.Of(schema.Int8), text: "128", code: pgerrcode.NumericValueOutOfRange},
 		{t: varchar, text: "éèa  ", want: "éèa"},
 		{t: varchar, text: "abcd", code: pgerrcode.StringDataRightTruncationDataException},
@@ -90,10 +89,8 @@ func TestShownAsAnotherKind(t *testing.T) {
 		held  *schema.Vector
 		want  string
 	}{
-		{numeric, vectorOf(schema.Of(schema.Float64), 1e21), "1000000000000000000000"},
-		{numeric, vectorOf(schema.Of(schema.Float64), math.Copysign(0, -1)), "0"},
+		{numeric, vectorOf(schema.Of(schema.Binary), "\xC0\x02125\x00\x00\x02"), "12.50"},
 		{numeric, vectorOf(schema.Of(schema.Int64), int64(-5)), "-5"},
-		{schema.Type{Kind: schema.Decimal, Precision: 9, Scale: 2}, vectorOf(schema.Of(schema.Float64), 49.3), "49.30"},
 		{schema.Of(schema.Int64), vectorOf(numeric, decimal.New(7, 0)), "7"},
 		{schema.Of(schema.Float64), vectorOf(schema.Of(schema.Int32), int64(3)), "3"},
 		{text, vectorOf(text, "a\x00b\x00"), "a\uFFFDb\uFFFD"},

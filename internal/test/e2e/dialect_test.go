@@ -76,13 +76,13 @@ func isSorted(sql string) bool {
 	return at >= 0 && strings.Count(sql[:at], "(") == strings.Count(sql[:at], ")")
 }
 
-// cellOf spells a value byte for byte, but a fraction to 12 digits, as a quotient is not exact.
+// cellOf spells a value byte for byte, but a double's fraction to 12 digits, as that depends on the order of a sum.
 func cellOf(t *testing.T, types *pgtype.Map, field pgconn.FieldDescription, raw []byte) string {
 	t.Helper()
 	switch oid := field.DataTypeOID; {
 	case raw == nil:
 		return "NULL"
-	case oid == pgtype.NumericOID || oid == pgtype.Float8OID:
+	case oid == pgtype.Float8OID:
 		var number float64
 		require.NoError(t, types.Scan(oid, field.Format, raw, &number))
 		if number == float64(int64(number)) {

@@ -43,7 +43,7 @@ var layers = []string{
 	"internal/sql/pgvalue",
 	"internal/data/logline",
 	"internal/data/nested internal/data/spool internal/data/unpack",
-	"internal/data/match internal/lake/store",
+	"internal/data/match internal/data/numeric internal/lake/store",
 	"internal/data/schema internal/data/rawjson",
 	"internal/pgerr internal/test/env",
 }

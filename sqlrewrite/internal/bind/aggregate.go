@@ -32,21 +32,21 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	switch {
 	case f.Meaning == pgfunc.OfSeconds:
 		args[last] = b.call("date_part", b.constant(pgfunc.Text, "epoch"), args[last])
-	case f.Meaning == pgfunc.Extreme && args[last].Type.Kind == schema.List && pgfunc.HoldsJSONB(args[last].Type):
+	case f.Meaning == pgfunc.Extreme && args[last].Type.Kind == schema.List && pgfunc.SpelledFreely(args[last].Type):
 		f, args = &pgfunc.Function{Name: f.Name, Class: f.Class, Aggregator: "arg_" + f.Aggregator, SQL: "$*"}, append(args, tree.Sortable(args[last]))
-	case f.Meaning == pgfunc.Extreme && (args[last].Type.Kind == schema.JSON || tree.Sortable(args[last]) != args[last]):
+	case f.Meaning == pgfunc.Extreme && !sortsAsHeld(args[last]):
 		b.check(noFunction(f.Name, arguments{values: args}, false))
-	case node.AggDistinct && f.Meaning != pgfunc.Collects:
+	case node.AggDistinct && f.Meaning != pgfunc.Collects && f.Meaning != pgfunc.Totals && f.Meaning != pgfunc.Extreme:
 		args = tree.Map(args, tree.Canonical)
 	}
 	call := aggregated(f, pgfunc.Held(returns), args...)
 	call.Clauses.Distinct = node.AggDistinct
 	then := f.Then
 	switch {
-	case node.AggDistinct && f.Meaning == pgfunc.Collects && pgfunc.Is(args[0].Type, pgfunc.JSONB):
-		then = b.distinctJSON(s, args[0], node.AggOrder)
+	case node.AggDistinct && f.Meaning == pgfunc.Collects && pgfunc.SpelledFreely(args[0].Type) && !args[0].Type.Nested():
+		then = b.distinctItems(s, args[0], node.AggOrder)
 	case node.AggWithinGroup:
-		if args[last].Type.Kind == schema.JSON || tree.Sortable(args[last]) != args[last] {
+		if !sortsAsHeld(args[last]) {
 			b.refuse("WITHIN GROUP on type " + args[last].Type.String())
 		}
 		call.Clauses.Order = []tree.SortKey{b.sortKey(node.AggOrder[0].GetSortBy(), last)}
@@ -73,18 +73,29 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	if len(args) == 1 && pgfunc.Is(call.Type, args[0].Type) {
 		call.Lake = args[0].Lake
 	}
-	result := tree.New(*call)
-	if owner != s {
-		result = &tree.Expr{Form: tree.OuterAggregate, Type: call.Type, Value: result, Column: column, Traits: tree.HasColumn}
+	place := func(call tree.Expr) *tree.Expr {
+		if owner == s {
+			return tree.New(call)
+		}
+		return &tree.Expr{Form: tree.OuterAggregate, Type: call.Type, Value: tree.New(call), Column: column, Traits: tree.HasColumn}
 	}
+	if f.Meaning == pgfunc.Totals {
+		return b.fromTotals(call, node.Location, place)
+	}
+	result := place(*call)
 	if then != nil {
 		return b.apply(then, []*tree.Expr{result}, then.Returns)
 	}
 	return result
 }
 
-// distinctJSON returns what finishes array_agg(DISTINCT e) for jsonb, which DuckDB can only tell apart by its text.
-func (b *binder) distinctJSON(s *scope, e *tree.Expr, order []*pg.Node) *pgfunc.Function {
+// sortsAsHeld reports whether DuckDB can pick the least of e's values, if not tell which are equal.
+func sortsAsHeld(e *tree.Expr) bool {
+	return pgfunc.IsVarying(e.Type) || e.Type.Kind != schema.JSON && tree.Sortable(e) == e
+}
+
+// distinctItems returns what finishes array_agg(DISTINCT e) for values that DuckDB tells apart by their spelling.
+func (b *binder) distinctItems(s *scope, e *tree.Expr, order []*pg.Node) *pgfunc.Function {
 	var first tree.SortKey
 	for _, item := range slices.Backward(order) {
 		if !b.expr(s, item.GetSortBy().Node).Equal(e) {
@@ -92,7 +103,7 @@ func (b *binder) distinctJSON(s *scope, e *tree.Expr, order []*pg.Node) *pgfunc.
 		}
 		first = b.sortKey(item.GetSortBy(), 0)
 	}
-	return pgfunc.DistinctJSON(first.Descending, first.NullsFirst)
+	return pgfunc.DistinctItems(e.Type, first.Descending, first.NullsFirst)
 }
 
 // computeOnlyIf keeps arguments from failing on the rows that FILTER drops, for which DuckDB would
@@ -105,7 +116,7 @@ func computeOnlyIf(filter *tree.Expr, args []*tree.Expr, location int32) *tree.E
 		return filter
 	}
 	if filter.Has(tree.Volatile | tree.HasSubquery) {
-		filter = computedWith(pgfunc.Once, location, pgfunc.Bool, filter) // the location tells it from one written alike
+		filter = once(filter, location)
 	}
 	for i, arg := range args {
 		if mayFail(arg) {

@@ -43,7 +43,12 @@ func (b *binder) itemsOf(array *tree.Expr) (items []*tree.Expr, ok bool) {
 		return slices.Clone(array.Args), true
 	}
 	values, ok := array.Value.([]any)
-	return tree.Map(values, func(value any) *tree.Expr { return b.constant(array.Type.Element(), value) }), ok
+	return tree.Map(values, func(value any) *tree.Expr {
+		if t := array.Type.Element(); !pgfunc.IsVarying(t) {
+			return b.constant(t, value)
+		}
+		return b.constant(pgfunc.Numeric, value) // with its own digits, it can be compared in a scan
+	}), ok
 }
 
 // element stands for each item of an array inside mapped.

@@ -178,7 +178,7 @@ func (b *binder) passRecords(f *pgfunc.Function, args []*tree.Expr) {
 // invoke binds a call of a scalar or set-returning function.
 func (b *binder) invoke(c *candidate) *tree.Expr {
 	args, returns := b.convertArguments(c)
-	for _, rule := range []func(*pgfunc.Function, []*tree.Expr) *tree.Expr{b.constantPattern, b.epochQuotient} {
+	for _, rule := range []func(*pgfunc.Function, []*tree.Expr) *tree.Expr{b.constantPattern, b.rounded} {
 		if e := rule(c.Function, args); e != nil {
 			return e
 		}
@@ -198,19 +198,6 @@ func (b *binder) invoke(c *candidate) *tree.Expr {
 		e.Lake = tree.LakeAt(args[0].Lake, args[1])
 	}
 	return e
-}
-
-// epochQuotient divides extract(epoch FROM t) by whole seconds, as dashboards do for every row,
-// without passing through a decimal.
-func (b *binder) epochQuotient(f *pgfunc.Function, args []*tree.Expr) *tree.Expr {
-	if f.Meaning != pgfunc.Divides || !args[0].Means(pgfunc.EpochSeconds) || args[1].Form != tree.Constant {
-		return nil
-	}
-	micros := b.coerce(b.operator("*", args[1], b.constant(pgfunc.Int4, int64(1e6))), pgfunc.Float8)
-	if divisor, ok := micros.Value.(float64); !ok || divisor == 0 {
-		return nil
-	}
-	return computed(pgfunc.EpochQuotient, pgfunc.Inexact, args[0].Args[1], micros)
 }
 
 // apply returns f of arguments that have the types it wants: a constant if that can be computed now.

@@ -79,24 +79,27 @@ func (b *binder) commonType(construct string, list []*tree.Expr) schema.Type {
 		})]
 		b.fail(pgerrcode.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, pgfunc.TypeName(t), pgfunc.TypeName(other.Type))
 	}
-	return b.roomFor(list, t)
+	return b.roomFor(list, t, pgfunc.MixedNumeric)
 }
 
 // roomFor settles an open numeric type so that it holds all of the list.
-func (b *binder) roomFor(list []*tree.Expr, t schema.Type) schema.Type {
+func (b *binder) roomFor(list []*tree.Expr, t schema.Type, forBoth func(a, b schema.Type) schema.Type) schema.Type {
 	if !pgfunc.IsOpen(t) {
 		return t
 	}
-	room := pgfunc.Settled(pgfunc.Numeric, nil)
-	for i, e := range list {
+	room, isFirst := pgfunc.Settled(pgfunc.Numeric, nil), true
+	for _, e := range list {
+		if e.IsNull() {
+			continue
+		}
 		held := b.coerce(e, t).Type
 		if held.Kind == schema.List {
 			held = held.Element()
 		}
-		if i == 0 { // a digit that none of them has may be one too many
-			room = held
+		if isFirst {
+			room, isFirst = held, false
 		}
-		room = pgfunc.CommonNumeric(room, held)
+		room = forBoth(room, held)
 	}
 	if t.Kind == schema.List {
 		return schema.ListOf(room)
@@ -104,9 +107,9 @@ func (b *binder) roomFor(list []*tree.Expr, t schema.Type) schema.Type {
 	return room
 }
 
-// coerceAll converts a list to one type.
+// coerceAll converts a list to one type. An open numeric gets one scale, which is enough to compare by.
 func (b *binder) coerceAll(list []*tree.Expr, t schema.Type) []*tree.Expr {
-	t = b.roomFor(list, t)
+	t = b.roomFor(list, t, pgfunc.CommonNumeric)
 	return tree.Map(list, func(e *tree.Expr) *tree.Expr { return b.coerce(e, t) })
 }
 
@@ -165,6 +168,8 @@ func (b *binder) convert(e *tree.Expr, to schema.Type, explicit bool) *tree.Expr
 		b.refuse("input of a record")
 	case from.Kind == schema.List && to.Kind == schema.List:
 		return b.convertArray(e, to, explicit)
+	case from.Kind == schema.String && to.Kind == schema.List && pgfunc.IsVarying(to.Element()):
+		return b.convert(b.coerce(e, loosened(to)), to, explicit)
 	case from.Kind == schema.Struct:
 		return b.convert(b.recordText(e), to, explicit)
 	case from.Kind == schema.String && pgfunc.IsObjectName(to):
@@ -174,6 +179,11 @@ func (b *binder) convert(e *tree.Expr, to schema.Type, explicit bool) *tree.Expr
 	case from.Kind == schema.String && to.Kind == schema.List && pgfunc.IsObjectName(to.Element()),
 		to.Kind == schema.String && from.Kind == schema.List && pgfunc.IsObjectName(from.Element()):
 		return b.convert(b.coerce(e, pgfunc.TextArray), to, explicit)
+	}
+	if pgfunc.CategoryOf(to) == pgfunc.NumberCategory {
+		if even := b.atOneScale(e); even != e {
+			return b.convert(even, to, explicit)
+		}
 	}
 	f := pgfunc.Cast(b.envOf(e), from, to, explicit)
 	if f == nil {

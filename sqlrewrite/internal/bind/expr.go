@@ -56,6 +56,8 @@ func (b *binder) dispatch(s *scope, node *pg.Node) *tree.Expr {
 		args := b.unify(f.Name, b.exprs(s, n.MinMaxExpr.Args))
 		if pgfunc.Is(args[0].Type, pgfunc.JSONB) {
 			return b.apply(pgfunc.ExtremeJSON(f), args, pgfunc.JSONB)
+		} else if pgfunc.IsVarying(args[0].Type) {
+			f = pgfunc.ExtremeNumeric(f)
 		}
 		return computed(f, args[0].Type, args...)
 	case *pg.Node_NullTest:
@@ -144,14 +146,7 @@ func (b *binder) literal(node *pg.A_Const) *tree.Expr {
 			return b.constant(pgfunc.Int8, n)
 		}
 		number, err := pgvalue.ParseText(pgfunc.Numeric, value.Fval.Fval, nil)
-		if err != nil { // too large or too small for a decimal
-			number, err = pgvalue.ParseText(pgfunc.Float8, value.Fval.Fval, nil)
-			b.check(err)
-			if mantissa, _, _ := strings.Cut(strings.ToLower(value.Fval.Fval), "e"); len(mantissa) > schema.MaxPrecision {
-				b.refuse("a number of more than 38 digits")
-			}
-			return b.constant(pgfunc.Inexact, number)
-		}
+		b.check(err)
 		return b.constant(pgfunc.Numeric, number)
 	case *pg.A_Const_Bsval:
 		b.refuse("type bit")

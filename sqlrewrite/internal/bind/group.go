@@ -138,16 +138,16 @@ func (b *binder) splitGrouping(s *scope, q *tree.Block, having []*tree.Expr) {
 		}
 	}
 	b.expandSetKeys(inner)
-	b.computeSharedFilters(inner)
-	b.computeJSONKeys(inner)
+	b.computeShared(inner)
+	b.computeSpelledKeys(inner)
 	q.From, q.Where, q.GroupBy, q.Sets = g.source, having, nil, nil
 }
 
-// computeJSONKeys gives each key of jsonb a column, since grouping by value names it several times.
-func (b *binder) computeJSONKeys(q *tree.Block) {
+// computeSpelledKeys gives each key that is spelled freely a column, since grouping by value names it several times.
+func (b *binder) computeSpelledKeys(q *tree.Block) {
 	own := tree.ColumnsOf(q.From)
 	keys := slices.DeleteFunc(slices.Clone(q.GroupBy), func(key *tree.Expr) bool {
-		return !pgfunc.HoldsJSONB(key.Type) || key.Form == tree.Reference && slices.Contains(own, key.Column)
+		return !pgfunc.SpelledFreely(key.Type) || key.Form == tree.Reference && slices.Contains(own, key.Column)
 	})
 	if len(keys) > 0 {
 		b.computeFirst(q, func(e *tree.Expr) bool { return slices.Contains(keys, e) })
@@ -168,6 +168,8 @@ func (g *grouping) lift(e *tree.Expr) *tree.Expr {
 		lifted := g.add(e)
 		lifted.Type = e.Type
 		return lifted
+	case e.Written != nil && tree.Contains(e.Written.Args, func(part *tree.Expr) bool { return slices.ContainsFunc(keys, part.Equal) }):
+		return e.Written.Replace(g.lift)
 	case e.Form == tree.Subquery:
 		replaceOuter(e.Query, g.lift)
 	case e.Form == tree.OuterAggregate && g.ungrouped[e.Column]:

@@ -94,7 +94,7 @@ func (b *binder) takeColumn(columns *[]named, name, side string) named {
 // merge returns the one column that stands for both sides' in USING.
 func (b *binder) merge(kind tree.JoinKind, left, right *tree.Expr) *tree.Expr {
 	both := []*tree.Expr{left, right}
-	if kind != tree.Full && clash(left, right) {
+	if t, _ := commonType(both); kind != tree.Full && pgfunc.Is(t, pgfunc.Numeric) { // each side keeps its scale
 		both = []*tree.Expr{b.coerce(left, pgfunc.Numeric), b.coerce(right, pgfunc.Numeric)}
 	} else {
 		both = b.unify("JOIN/USING", both)

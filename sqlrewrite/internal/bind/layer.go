@@ -40,11 +40,20 @@ func (b *binder) computeFirst(q *tree.Block, chosen func(*tree.Expr) bool) *tree
 	return rows.Query
 }
 
-// computeSharedFilters gives each pgfunc.Once in the query's aggregates or windows a column.
-func (b *binder) computeSharedFilters(q *tree.Block) {
+// once marks a part of an aggregate or a window that is to be computed ahead of it. Where it stands
+// in the statement tells a volatile one from another that is written alike.
+func once(e *tree.Expr, location int32) *tree.Expr {
+	if !e.Has(tree.Volatile | tree.HasSubquery) {
+		location = 0
+	}
+	return computedWith(pgfunc.Once, location, e.Type, e)
+}
+
+// computeShared gives each pgfunc.Once in the query's aggregates or windows a column, the inner ones first.
+func (b *binder) computeShared(q *tree.Block) {
 	shared := func(e *tree.Expr) bool { return e.Is(pgfunc.Once) }
-	if q.OutputsHave(tree.Volatile|tree.HasSubquery) && tree.Contains(q.Outputs, shared) {
-		b.computeFirst(q, shared)
+	for q.OutputsHave(tree.HasAggregate|tree.HasWindow) && tree.Contains(q.Outputs, shared) {
+		b.computeFirst(q, func(e *tree.Expr) bool { return shared(e) && !tree.Contains(e.Args, shared) })
 	}
 }
 

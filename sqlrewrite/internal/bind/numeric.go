@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"math"
+	"cmp"
 
 	"github.com/shopspring/decimal"
 
@@ -10,19 +10,17 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-// Numbers are compared in a type that holds both. There is none for a numeric(38, 0) and 1.5, which
-// need 39 digits together. This file compares such numbers exactly all the same.
+// Numbers are compared in a DECIMAL that holds both. There is none for a numeric(38, 0) and 1.5, which
+// need 39 digits together, or for a Varying and anything. This file compares such numbers.
 
-// clash reports whether a list of exact numbers needs more digits than one type has.
+// clash reports whether a list of integers and numerics needs more digits than a DECIMAL has.
 func clash(list ...*tree.Expr) bool {
 	var mostWhole, mostScale int
 	for _, e := range list {
-		whole, scale := pgfunc.Digits(e.Type)
-		if _, huge := hugeConstant(e); huge {
-			whole, scale = schema.MaxPrecision+1, 0
-		} else if !pgfunc.IsInteger(e.Type) && (e.Type.Kind != schema.Decimal || pgfunc.IsOpen(e.Type)) {
+		if !pgfunc.IsInteger(e.Type) && (!pgfunc.Is(e.Type, pgfunc.Numeric) || pgfunc.IsOpen(e.Type)) {
 			return false
 		}
+		whole, scale := pgfunc.Digits(e.Type)
 		mostWhole, mostScale = max(mostWhole, whole), max(mostScale, scale)
 	}
 	return mostWhole+mostScale > schema.MaxPrecision
@@ -30,43 +28,36 @@ func clash(list ...*tree.Expr) bool {
 
 func typesClash(a, b schema.Type) bool { return clash(tree.Null(a), tree.Null(b)) }
 
-// hugeConstant returns the value of a numeric such as 1e38, which only a float can hold.
-func hugeConstant(e *tree.Expr) (decimal.Decimal, bool) {
-	x, isFloat := e.Value.(float64)
-	if e.Form != tree.Constant || !isFloat || !pgfunc.Is(e.Type, pgfunc.Numeric) || !(math.Abs(x) >= 1e38) || math.IsInf(x, 0) {
-		return decimal.Decimal{}, false
-	}
-	return decimal.NewFromFloat(x), true
-}
-
 // besideNumeric reads a literal or parameter of unknown type as a numeric, if the other operand is one.
 func (b *binder) besideNumeric(left, right *tree.Expr) (_, _ *tree.Expr) {
-	if left.Type.Kind == schema.Decimal || right.Type.Kind == schema.Decimal {
+	if pgfunc.Is(left.Type, pgfunc.Numeric) || pgfunc.Is(right.Type, pgfunc.Numeric) {
 		return b.typed(left, pgfunc.Numeric), b.typed(right, pgfunc.Numeric)
 	}
 	return left, right
 }
 
-func (b *binder) exactValue(constant *tree.Expr) decimal.Decimal {
-	if value, huge := hugeConstant(constant); huge {
-		return value
-	}
-	return b.coerce(constant, pgfunc.Numeric).Value.(decimal.Decimal)
-}
-
 // compareClashing compares two numbers that clash.
 func (b *binder) compareClashing(operator tree.Comparison, left, right *tree.Expr) *tree.Expr {
-	switch {
-	case left.IsNull() || right.IsNull():
-		return tree.Null(pgfunc.Bool)
-	case left.Form == tree.Constant && right.Form == tree.Constant:
-		return tree.Boolean(operator.Holds(b.exactValue(left).Cmp(b.exactValue(right))))
-	case left.Form == tree.Constant:
-		return b.compareWithBound(operator.Swapped(), right, b.exactValue(left))
-	case right.Form == tree.Constant:
-		return b.compareWithBound(operator, left, b.exactValue(right))
+	if left, right = b.atOneScale(left), b.atOneScale(right); !clash(left, right) {
+		return b.compare(operator, left, right)
 	}
-	return b.compare(operator, b.keyBeside(left, right.Type), b.keyBeside(right, left.Type))
+	if left.Form == tree.Constant {
+		operator, left, right = operator.Swapped(), right, left
+	}
+	if left.IsNull() || right.IsNull() {
+		return tree.Null(pgfunc.Bool)
+	}
+	if right.Form != tree.Constant {
+		return computedWith(pgfunc.Compare, operator, pgfunc.Bool, b.keyBeside(left, right.Type), b.keyBeside(right, left.Type))
+	}
+	if bound, err := pgfunc.Hold(pgfunc.Numeric, right.Value); err == nil && !pgfunc.IsVarying(left.Type) { // it is finite
+		return b.compareWithBound(operator, left, bound.(decimal.Decimal))
+	}
+	left, right = b.byValue(left), b.byValue(right)
+	if left.Form == tree.Constant {
+		return tree.Boolean(operator.Holds(schema.Compare(left.Value, right.Value)))
+	}
+	return computedWith(pgfunc.Compare, operator, pgfunc.Bool, left, right)
 }
 
 // compareWithBound swaps a constant for its neighbour in the subject's own type, which a scan can use.
@@ -95,14 +86,39 @@ func (b *binder) keyBeside(e *tree.Expr, other schema.Type) *tree.Expr {
 	e = b.coerce(e, pgfunc.Numeric)
 	whole, scale := pgfunc.Digits(e.Type)
 	otherWhole, otherScale := pgfunc.Digits(other)
-	fewerWhole, mostScale := min(whole, otherWhole), max(scale, otherScale)
-	if fewerWhole+mostScale == schema.MaxPrecision {
-		return b.apply(pgfunc.NumericKey, []*tree.Expr{e}, pgfunc.Text)
+	// The shorter side stays a DECIMAL, so that a scan can test id > (SELECT avg(id) …).
+	if cmp.Or(cmp.Compare(whole+scale, otherWhole+otherScale), cmp.Compare(scale, otherScale)) < 0 {
+		if t := pgfunc.StandIn(e.Type).Returns; !pgfunc.IsVarying(t) {
+			return b.coerce(e, t)
+		}
+	} else if f := pgfunc.StandIn(other); !pgfunc.IsVarying(f.Returns) {
+		return b.apply(f, []*tree.Expr{e}, f.Returns)
 	}
-	// All values beyond the range of the other side compare alike, and one more digit holds such a value.
-	if whole > otherWhole {
-		beyond := decimal.New(1, int32(otherWhole)).Round(int32(scale))
-		e = computed(pgfunc.Clamp, e.Type, e, b.constant(e.Type, beyond), b.constant(e.Type, beyond.Neg()))
+	return b.byValue(e)
+}
+
+// byValue returns bytes that compare as a number does.
+func (b *binder) byValue(e *tree.Expr) *tree.Expr { return tree.Canonical(b.coerce(e, pgfunc.Varying)) }
+
+// rounded binds round or one of its kin so that no Varying is made on the way, or returns nil.
+func (b *binder) rounded(f *pgfunc.Function, args []*tree.Expr) *tree.Expr {
+	if f.Meaning != pgfunc.Rounds || !pgfunc.IsVarying(args[0].Type) {
+		return nil
 	}
-	return b.coerce(e, schema.Type{Kind: schema.Decimal, Precision: fewerWhole + 1 + mostScale, Scale: mostScale})
+	written := b.apply(f, append([]*tree.Expr{b.atOneScale(args[0])}, args[1:]...), f.Returns)
+	places, known := int64(0), args[0].Means(pgfunc.Divides)
+	if known && len(args) == 2 {
+		places, known = args[1].Value.(int64)
+	}
+	if !known {
+		return written
+	}
+	operands := args[0].Args
+	fused := pgfunc.RoundedQuotient(f, operands[0].Type, operands[1].Type, places)
+	if fused == nil {
+		return written
+	}
+	e := tree.NewCall(b.Env, fused, fused.Returns, operands...)
+	e.Written = b.coerce(written, e.Type)
+	return e
 }

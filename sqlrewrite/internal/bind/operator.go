@@ -176,14 +176,16 @@ func (b *binder) notDistinct(left, right *tree.Expr) *tree.Expr {
 func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
 	value, other = b.besideNumeric(value, other)
 	if clash(value, other) {
-		value = b.coerce(value, pgfunc.Numeric)
+		if value = b.coerce(value, pgfunc.Numeric); pgfunc.IsVarying(value.Type) {
+			return computed(pgfunc.NumericNullIf, value.Type, value, b.coerce(other, value.Type))
+		}
 		return choice([]*tree.Expr{b.compare(tree.Equal, value, other)}, []*tree.Expr{tree.Null(value.Type)}, value)
 	}
 	left, right := b.comparable(tree.Equal, value, other)
 	if !pgfunc.Is(left.Type, value.Type) {
 		value = left
 	}
-	if left.Form == tree.Constant && right.Form == tree.Constant || pgfunc.HoldsJSONB(left.Type) {
+	if left.Form == tree.Constant && right.Form == tree.Constant || pgfunc.SpelledFreely(left.Type) {
 		return choice([]*tree.Expr{b.compare(tree.Equal, left, right)}, []*tree.Expr{tree.Null(value.Type)}, value)
 	}
 	return computed(pgfunc.NullIf, value.Type, left, right)
@@ -193,11 +195,12 @@ func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
 func (b *binder) in(subject *tree.Expr, items []*tree.Expr) *tree.Expr {
 	all := append([]*tree.Expr{subject}, items...)
 	t, ok := commonType(all)
-	if ok && t.Kind == schema.Decimal {
+	if ok && pgfunc.Is(t, pgfunc.Numeric) {
 		for i := range all {
-			all[i] = b.typed(all[i], pgfunc.Numeric)
+			all[i] = b.atOneScale(b.typed(all[i], pgfunc.Numeric))
 		}
-		subject, items, ok = all[0], all[1:], !clash(all...)
+		subject, items, t = all[0], all[1:], pgfunc.Numeric
+		ok = !clash(all...) || pgfunc.IsVarying(subject.Type)
 	}
 	if ok && len(items) > 1 && subject.Form != tree.Constant && !t.Nested() && t.Alias != bpchar.Alias && !pgfunc.Is(t, pgfunc.JSON) &&
 		!slices.ContainsFunc(items, func(item *tree.Expr) bool { return item.Has(^tree.HasParameter) }) {

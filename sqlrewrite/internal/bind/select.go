@@ -105,7 +105,7 @@ func (b *binder) selection(s *scope, stmt *pg.SelectStmt) *tree.Block {
 		b.checkRanksAlone(s)
 		b.splitGrouping(s, q, having)
 	}
-	b.computeSharedFilters(q)
+	b.computeShared(q)
 	b.expandNestedSets(q)
 	return q
 }

@@ -53,11 +53,23 @@ func (b *binder) over(s *scope, call *tree.Expr, w *pg.WindowDef) {
 	} else if (w.StartOffset != nil || w.EndOffset != nil) && len(w.OrderClause) != 1 {
 		b.fail(pgerrcode.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 	}
+	if key != nil && pgfunc.IsVarying(key.Type) && (w.StartOffset != nil || w.EndOffset != nil) {
+		call.Args[clauses.Order[0].Output] = b.measurable(key)
+	}
+	for _, key := range clauses.Order {
+		if e := call.Args[key.Output]; tree.Contains([]*tree.Expr{e}, isVolatileInDuckDB) { // which it refuses to sort a window by
+			call.Args[key.Output] = once(e, w.Location)
+		}
+	}
 	for _, offset := range []*pg.Node{w.StartOffset, w.EndOffset} {
 		if offset != nil {
 			clauses.Offsets = append(clauses.Offsets, addArgument(call, b.frameOffset(s, offset, key)))
 		}
 	}
+}
+
+func isVolatileInDuckDB(e *tree.Expr) bool {
+	return e.Has(tree.Volatile) || e.Function != nil && e.Function.Raises()
 }
 
 // frameOffset binds how far one end of a frame lies: a distance in key, or without one a count.
@@ -76,5 +88,14 @@ func (b *binder) frameOffset(s *scope, offset *pg.Node, key *tree.Expr) *tree.Ex
 	if n, ok := size.Value.(int64); ok && n < 0 {
 		b.fail(pgerrcode.InvalidPrecedingOrFollowingSize, "frame offset must not be negative")
 	}
-	return size
+	return b.measurable(size)
+}
+
+// measurable makes a Varying a DECIMAL, to which DuckDB can add a frame's offset.
+func (b *binder) measurable(e *tree.Expr) *tree.Expr {
+	const scale = 18 // which leaves room for a bigint
+	if e = b.atOneScale(e); pgfunc.IsVarying(e.Type) {
+		return b.coerce(e, pgfunc.Exact(scale))
+	}
+	return e
 }

@@ -56,7 +56,7 @@ func (b *binder) recursive(w *withQuery, s *scope, stmt *pg.SelectStmt) bool {
 	start := b.convertOutputs(b.query(stmt.Larg, inner, nil), func(_ int, e *tree.Expr) *tree.Expr {
 		e = b.known(e)
 		if pgfunc.Is(e.Type, pgfunc.Numeric) { // later rows may need more digits
-			return b.coerce(e, pgfunc.Inexact)
+			return b.coerce(e, pgfunc.Varying)
 		}
 		return e
 	})

@@ -3,7 +3,6 @@ package emit_test
 import (
 	"flag"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func TestFunctionsAgreeWithTheirSQL(t *testing.T) {
 
 func TestCastsAgreeWithTheirSQL(t *testing.T) {
 	p := plantest.New(t)
-	types := []schema.Type{pgfunc.Numeric, pgfunc.Inexact}
+	types := []schema.Type{pgfunc.Numeric, pgfunc.Varying}
 	for kind := schema.Bool; kind < schema.List; kind++ {
 		if edges[kind] != "" && kind != schema.Decimal {
 			types = append(types, schema.Of(kind))
@@ -83,7 +82,7 @@ func TestCaseIsChangedAlikeInEveryCharacter(t *testing.T) {
 	require.Len(t, results, len(rows))
 	for _, result := range results {
 		for i, e := range out.Query.Outputs {
-			if want, _ := inGo(p.Env, e, result[:1]); want != result[i] {
+			if want, _ := inGo(e, result[:1]); want != result[i] {
 				t.Errorf("%s(%+q) is %+q in Go and %+q in DuckDB", e.Function.Name, result[0], want, result[i])
 			}
 		}
@@ -125,7 +124,7 @@ func compareCalls(t *testing.T, p *plantest.Planner, call string, declared []sch
 			if !hasTwoBodies(e) && !slices.Contains(row, nil) {
 				continue
 			}
-			if _, err := inGo(p.Env, e, row); err == nil {
+			if _, err := inGo(e, row); err == nil {
 				good = append(good, row)
 			} else if len(failing) < 2 {
 				failing = append(failing, row)
@@ -175,7 +174,7 @@ func (c sample) difference(t *testing.T, p *plantest.Planner, rows ...[]any) str
 			got = results[i][0]
 		}
 		e := q.Outputs[0]
-		if want, wantErr := inGo(p.Env, e, row); !sameOutcome(e.Type, want, got, wantErr, err) {
+		if want, wantErr := inGo(e, row); !sameOutcome(e.Type, want, got, wantErr, err) {
 			return fmt.Sprintf("is %s in Go and %s in DuckDB", outcome(e.Type, want, wantErr), outcome(e.Type, got, err))
 		}
 	}
@@ -190,7 +189,7 @@ func hasTwoBodies(call *tree.Expr) bool {
 }
 
 // inGo computes an expression on a row. A call that has no Go body is taken to have a NULL argument.
-func inGo(env *pgfunc.Env, e *tree.Expr, row []any) (value any, err error) {
+func inGo(e *tree.Expr, row []any) (value any, err error) {
 	switch {
 	case e.Form == tree.Reference:
 		return row[e.Column.Number-1], nil
@@ -199,23 +198,12 @@ func inGo(env *pgfunc.Env, e *tree.Expr, row []any) (value any, err error) {
 	}
 	args := make([]any, len(e.Args))
 	for i, arg := range e.Args {
-		if args[i], err = inGo(env, arg, row); err != nil {
+		if args[i], err = inGo(arg, row); err != nil {
 			return nil, err
 		}
 	}
-	if e.Function.SQL != "" && pgfunc.Is(e.Type, pgfunc.Numeric) && !e.Means(pgfunc.Converts) {
-		return asConstant(env, e, args)
-	}
-	return e.Call(args)
-}
-
-// asConstant computes a numeric exactly, as for a constant, and then holds it as a column must.
-func asConstant(env *pgfunc.Env, e *tree.Expr, args []any) (any, error) {
-	value, err := tree.NewCall(env, e.Function, schema.Type{}, e.Args...).Call(args)
-	switch number, isExact := value.(decimal.Decimal); {
-	case isExact && e.Type.Kind == schema.Float64:
-		return number.InexactFloat64(), nil
-	case isExact && number.Abs().Cmp(decimal.New(1, int32(e.Type.Precision-e.Type.Scale))) >= 0:
+	value, err = e.Call(args)
+	if number, ok := value.(decimal.Decimal); ok && number.Abs().Cmp(decimal.New(1, int32(e.Type.Precision-e.Type.Scale))) >= 0 {
 		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "%s does not fit the column's type", number)
 	}
 	return value, err
@@ -227,8 +215,6 @@ func sameOutcome(t schema.Type, a, b any, aErr, bErr error) bool {
 		return aErr != nil && bErr != nil && pgerr.Code(aErr) == pgerr.Code(bErr)
 	case a == nil || b == nil || t.Kind == schema.Interval:
 		return a == b
-	case t.Kind == schema.Float64 && pgfunc.Is(t, pgfunc.Numeric) && a != b: // it promises 15 digits
-		return math.Abs(a.(float64)-b.(float64)) <= 1e-15*math.Abs(a.(float64)) || schema.Compare(a, b) == 0
 	}
 	return schema.Compare(a, b) == 0
 }

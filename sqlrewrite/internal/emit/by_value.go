@@ -10,14 +10,16 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-// Equal values of jsonb may be spelled differently. Wherever DuckDB would merge rows, it is made to
+// Equal values of jsonb and numeric may be spelled differently. Wherever DuckDB would merge rows, it is made to
 // group by the canonical spelling, and to show the first one that it met. That is done here and not in
 // package bind, so that pushdown still sees a plain DISTINCT or UNION.
 
 // firstOwnID is above the IDs of the columns that package bind makes.
 const firstOwnID = 1 << 30
 
-func isSpelledFreely(e *tree.Expr) bool { return e.Form != tree.Constant && pgfunc.HoldsJSONB(e.Type) }
+func isSpelledFreely(e *tree.Expr) bool {
+	return e.Form != tree.Constant && pgfunc.SpelledFreely(e.Type)
+}
 
 func (p *printer) newColumn(t schema.Type) *tree.Attribute {
 	p.aliases++
@@ -119,7 +121,7 @@ func (p *printer) combine(s *tree.SetOperation, arms []string) string {
 // recursiveUnion prints the arms of a recursive query that drops the rows that it has had.
 func (p *printer) recursiveUnion(cte *tree.CTE) string {
 	start, step := "("+p.query(cte.Query)+")", "("+p.query(cte.Recursion)+")"
-	if types := tree.Types(cte.Query.Result()); slices.ContainsFunc(types, pgfunc.HoldsJSONB) {
+	if types := tree.Types(cte.Query.Result()); slices.ContainsFunc(types, pgfunc.SpelledFreely) {
 		columns := tree.Map(types, p.newColumn)
 		start = p.combine(&tree.SetOperation{Operator: "UNION", Columns: columns}, []string{start})
 		step = p.combine(&tree.SetOperation{Operator: "EXCEPT", Columns: columns}, []string{step, fmt.Sprintf("(FROM recurring.w%d)", cte.ID)})

@@ -119,6 +119,10 @@ func (s sampler) value(t schema.Type) any {
 		return nil
 	case t.Kind == schema.List:
 		return []any{s.value(t.Element()), s.value(t.Element())}[:s.IntN(3)]
+	case pgfunc.IsVarying(t):
+		value, err := pgfunc.Hold(t, s.value(pick(s, numerics)))
+		require.NoError(s.t, err)
+		return value
 	case pgfunc.Is(t, pgfunc.Inet):
 		return pick(s, []string{"10.0.0.1", "10.0.0.0/8", "::1"})
 	case s.IntN(3) == 0:

@@ -39,7 +39,7 @@ func (p *pusher) offer(source tree.FromItem, condition *tree.Expr) (exact bool) 
 		return s.CTE.Readers == 1 && s.CTE.Recursion == nil && p.offerToQuery(s.CTE.Query, s.Columns, condition)
 	case *tree.SetOperation:
 		arms := s.Arms
-		if s.Operator != "UNION" && slices.ContainsFunc(s.Columns, func(c *tree.Attribute) bool { return pgfunc.HoldsJSONB(c.Type) }) {
+		if s.Operator != "UNION" && slices.ContainsFunc(s.Columns, func(c *tree.Attribute) bool { return pgfunc.SpelledFreely(c.Type) }) {
 			arms = arms[:1] // the condition may drop 2.0 from another arm, and keep the 2 that equals it
 		}
 		exact = true

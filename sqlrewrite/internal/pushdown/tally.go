@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/scan"
@@ -123,14 +125,16 @@ func columnOf(e *tree.Expr) *tree.Attribute {
 func grainOf(e *tree.Expr) (pgfunc.Grain, []*tree.Expr) {
 	if e.Form != tree.Computed {
 		return pgfunc.Grain{}, e.Args
-	} else if !e.Means(pgfunc.Floors) || !e.Args[0].Is(pgfunc.EpochQuotient) {
+	} else if !e.Means(pgfunc.FloorsQuotient) || !e.Args[0].Means(pgfunc.EpochSeconds) || e.Args[1].Form != tree.Constant {
 		return e.Function.Grain, e.Args
 	}
-	args := e.Args[0].Args
-	if width := args[1].Value.(float64); width >= 1 && width < float64(pgfunc.GrainsEnd) && width == math.Trunc(width) {
-		return pgfunc.Grain{Of: 1, Width: int64(width)}, args
+	seconds, _ := pgfunc.Hold(pgfunc.Numeric, e.Args[1].Value) // it is no Varying
+	if seconds, ok := seconds.(decimal.Decimal); ok {
+		if width := seconds.Shift(6); width.IsInteger() && width.IsPositive() && width.LessThan(decimal.NewFromInt(pgfunc.GrainsEnd)) {
+			return pgfunc.Grain{Of: 2, Width: width.IntPart()}, e.Args[0].Args
+		}
 	}
-	return pgfunc.Grain{}, args
+	return pgfunc.Grain{}, e.Args
 }
 
 // finest returns a grain whose cells lie within those of both. The second may be empty.

@@ -69,6 +69,8 @@ type Expr struct {
 	Call    func(args []any) (any, error)
 	Clauses *Clauses
 	Pattern *match.Pattern
+	// Written, if set, is the same value as the statement spelled it, with parts that GROUP BY may name.
+	Written *Expr
 
 	Traits Traits
 	// Size counts the nodes under this one, a shared one each time it occurs.

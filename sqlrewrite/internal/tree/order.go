@@ -37,16 +37,16 @@ func Sortable(e *Expr) *Expr {
 	switch {
 	case pgfunc.Is(e.Type, pgfunc.Inet):
 		return NewCall(nil, pgfunc.InetSortKey, pgfunc.Bytea, e)
-	case pgfunc.HoldsJSONB(e.Type):
-		return converted(pgfunc.JSONSortKey(e.Type), e)
+	case pgfunc.SpelledFreely(e.Type):
+		return converted(pgfunc.SortKey(e.Type), e)
 	}
 	return e
 }
 
 // Canonical returns an expression of the same type, of which DuckDB finds those values equal that PostgreSQL does.
 func Canonical(e *Expr) *Expr {
-	if pgfunc.HoldsJSONB(e.Type) {
-		return converted(pgfunc.CanonicalJSON(e.Type), e)
+	if pgfunc.SpelledFreely(e.Type) {
+		return converted(pgfunc.Canonical(e.Type), e)
 	}
 	return e
 }
