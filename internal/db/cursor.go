@@ -10,6 +10,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
+	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
 func (x *execution) planDeclare(c *command.Declare) (action, error) {
@@ -135,12 +136,14 @@ func (x *execution) evaluateArguments(c *command.Execute, types []schema.Type) (
 		return nil, err
 	}
 	_, err = x.drainPlan(x.ctx, plan, func(batch *schema.Batch) error {
-		assigned, err := assign(batch, targets)
-		if err == nil && batch.Len > 0 {
-			values = assigned.Row(0)
+		for row := range batch.Len {
+			values = batch.Row(row)
 		}
-		return err
+		return nil
 	})
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = pgfunc.Hold(types[i], values[i])
+	}
 	return values, err
 }
 
