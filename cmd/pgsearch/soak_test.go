@@ -21,6 +21,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pgsearch/pgsearch/internal/server/servertest"
 )
 
 var soakTime = flag.Duration("soak", 3*time.Second, "how long TestMixedLoad runs")
@@ -59,10 +61,18 @@ func TestMixedLoad(t *testing.T) {
 	setup.Run("CREATE TABLE logs (n BIGINT, message STRING)", "CREATE SEARCH INDEX i ON logs (message)")
 	require.NoError(t, s.append(t.Context(), setup.Conn, firstRows))
 
+	var conns []*servertest.Conn
+	for i := range soakConnections {
+		// The server shields others from a connection once it has run out of memory, and not before.
+		if conns = append(conns, p.connect()); isGreedy(i) {
+			require.NoError(t, wantTooMuch(t.Context(), conns[i].Conn))
+		}
+	}
+
 	end := time.Now().Add(*soakTime)
 	group, ctx := errgroup.WithContext(t.Context())
-	for i := range soakConnections {
-		conn, random := p.connect(), rand.New(rand.NewPCG(7, uint64(i)))
+	for i, conn := range conns {
+		random := rand.New(rand.NewPCG(7, uint64(i)))
 		group.Go(func() (err error) {
 			for err == nil && time.Now().Before(end) {
 				err = s.step(ctx, conn.Conn, i, random)
@@ -88,6 +98,8 @@ func residentMemory(p *process) string {
 	return string(regexp.MustCompile(`VmRSS:.*`).Find(status))
 }
 
+func isGreedy(worker int) bool { return worker >= 4 && worker < 8 }
+
 func (s *soak) step(ctx context.Context, conn *pgx.Conn, worker int, random *rand.Rand) error {
 	switch choice := random.IntN(20); {
 	case worker == 0:
@@ -97,7 +109,7 @@ func (s *soak) step(ctx context.Context, conn *pgx.Conn, worker int, random *ran
 		return err
 	case worker < 4:
 		return s.readLargeCells(ctx, conn, random)
-	case worker < 8:
+	case isGreedy(worker):
 		return wantTooMuch(ctx, conn)
 	case worker < 16:
 		return s.readWithAStop(ctx, conn, random)
