@@ -60,7 +60,7 @@ type Report struct {
 func (c *Conn) newExecution(statement command.Statement, given parameters) *execution {
 	x := &execution{db: c.db, conn: c, statement: statement, parameters: given, place: place{queue: c.db.queue}}
 	x.ctx, x.cancel = context.WithCancelCause(scan.Together(context.Background()))
-	x.env = pgfunc.Env{Context: x.ctx, Style: c.Settings().Style, TransactionStart: c.txn.start, StatementStart: c.statementStart}
+	x.env = pgfunc.Env{Context: x.ctx, Style: c.Settings().Style, TransactionStart: c.txn.start, StatementStart: c.statementStart, Random: &c.settings.Random}
 	own := c.activity
 	own.Query = shorten(statement.Text)
 	x.system = pgcatalog.New(x.ctx, pgcatalog.Source{

@@ -75,6 +75,7 @@ func (x *execution) runQueued(ctx context.Context, plan *sqlrewrite.Plan) (schem
 	if err := x.enterQueue(ctx, plan); err != nil {
 		return nil, err
 	}
+	plan.Query.Sequential = x.env.Sequential
 	rows, err := x.db.Engine.Run(ctx, plan.Query)
 	for tries, alone := 1, false; errors.Is(err, duck.ErrSharedMemory) && !alone && tries < maxTries; tries++ {
 		if alone, err = x.place.takeAll(ctx); err != nil {

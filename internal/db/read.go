@@ -114,6 +114,7 @@ func (x *execution) readOf(relation *sqlrewrite.Relation) *tableRead {
 }
 
 func (r *tableRead) open(ctx context.Context, request scan.Request) (schema.Rows, error) {
+	request.Sequential = r.execution.env.Sequential
 	opened := &tableScan{
 		scan:  r.execution.db.Scanner.Open(ctx, r.snapshot, r.indexes, request),
 		table: r.table.Name, version: r.version, buffer: spool.Buffer{Folder: r.execution.db.Spool},

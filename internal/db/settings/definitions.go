@@ -86,6 +86,7 @@ var definitionList = []definition{
 	{name: "role", initial: auth.NoRole, check: role, description: "The role whose privileges apply."},
 	{name: "row_security", initial: "on", check: boolean, description: "With off, a query that a rule would limit is an error."},
 	{name: "search_path", initial: `"$user", public`, check: searchPath, description: "The schemas in which a bare name is sought."},
+	{name: "seed", initial: unavailable, check: seed, description: "Does what setseed does."},
 	{name: "server_encoding", initial: "UTF8", reported: true},
 	{name: "server_version", initial: "15.18", reported: true},
 	{name: "server_version_num", initial: "150018"},
@@ -179,6 +180,20 @@ func clientEncoding(_ *Holder, value string) (string, error) {
 		return "SQL_ASCII", nil
 	}
 	return "", errOnly(value, "UTF8")
+}
+
+// unavailable is all that PostgreSQL shows of the seed.
+const unavailable = "unavailable"
+
+func seed(s *Holder, value string) (string, error) {
+	if value == unavailable { // from RESET
+		return value, nil
+	}
+	number, err := strconv.ParseFloat(value, 64)
+	if err != nil {
+		return "", errors.New("a number from -1 to 1")
+	}
+	return unavailable, s.Random.Seed(number)
 }
 
 func role(s *Holder, name string) (string, error) { return name, s.Login.CheckSetRole(name) }

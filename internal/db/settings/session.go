@@ -13,6 +13,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
+	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
 const (
@@ -27,6 +28,8 @@ type Holder struct {
 	atomic.Pointer[Profile]
 	// Login is the role that logged in.
 	Login auth.Actor
+	// Random is seeded by setseed and SET seed. No rollback undoes that.
+	Random pgfunc.RandomSource
 }
 
 // Server is what some settings show of the server.

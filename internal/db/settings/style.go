@@ -70,7 +70,7 @@ func timeNotation(dateStyle, intervalStyle string) pgvalue.Notation {
 	format, order, _ := strings.Cut(dateStyle, ", ")
 	return pgvalue.Notation{
 		DateFormat:     pgvalue.DateFormat(max(0, slices.Index(dateFormats, format))),
-		DateOrder:      pgvalue.DateOrder(max(0, slices.Index(dateOrders, order))),
+		DateOrder:      pgvalue.FieldOrder(max(0, slices.Index(dateOrders, order))),
 		IntervalFormat: pgvalue.IntervalFormat(max(0, slices.Index(intervalFormats, intervalStyle))),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
+	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
@@ -62,6 +63,9 @@ func (c *System) tableLetters(table *object) map[string]string {
 
 // schemaACL never has both letters in a grantee's item, which pg_dump would write as ALL. Here that covers the schema's tables.
 func (c *System) schemaACL(name string) any {
+	if c.isForDump() && slices.Contains(names.SystemSchemas, name) { // or it would pass for something granted
+		return nil
+	}
 	items, held := []any{aclItemOf(auth.FirstRole, "UC", auth.FirstRole), aclItemOf(catalog.Public, "U", auth.FirstRole)}, c.granted(name, "")
 	for _, role := range slices.Sorted(maps.Keys(held)) {
 		if role != auth.FirstRole && includes(held[role], catalog.CreateTable) {

@@ -36,6 +36,8 @@ var (
 	// Sample is true by a chance in percent, and SeededSample by a seed, a file and a row before that.
 	Sample       = construct("SAMPLE", "random() * 100 < $1")
 	SeededSample = construct("SEEDED SAMPLE", "hash($1, $2, $3) % 100000000 < $4 * 1000000")
+	// Perform is true once its argument has been computed, in a way that DuckDB cannot foresee.
+	Perform = construct("PERFORM", "coalesce(bit_count(hash($1)), 0) <= 64")
 	// Once is its argument, which is used in several places but must be computed once for a row.
 	Once = construct("ONCE", "$1")
 	// Ahead is its argument, a subquery of one value that is to run before the rest, which then need not wait in a join.

@@ -143,6 +143,8 @@ type Operand struct {
 	Type schema.Type
 	// Value is nil unless the argument is a constant other than NULL.
 	Value any
+	// IsStored says that it is a column of a table.
+	IsStored bool
 }
 
 // Env is what a function may know about the statement that calls it.
@@ -151,4 +153,7 @@ type Env struct {
 	pgvalue.Style
 	// TransactionStart and StatementStart are the values of now() and statement_timestamp().
 	TransactionStart, StatementStart time.Time
+	Random                           *RandomSource
+	// Sequential is set by planning if the statement draws seeded numbers, and so must meet its rows in one order.
+	Sequential bool
 }

@@ -48,7 +48,6 @@ func init() {
 	register(
 		inSQL("atan2", takes(Float8, Float8), Float8, "atan2($1, $2)"),
 		inSQL("pi", nil, Float8, "pi()"),
-		inSQL("random", nil, Float8, "random()").volatile(),
 		inGo("cot", takes(Float8), Float8, pure1(func(x float64) float64 { return 1 / math.Tan(x) })),
 		inGo("factorial", takes(Int8), Exact(0), try1(factorial)),
 		inGo("width_bucket", takes(Float8, Float8, Float8, Int4), Int4, try4(widthBucket)),

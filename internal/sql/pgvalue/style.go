@@ -17,7 +17,7 @@ type Style struct {
 // Notation is DateStyle, IntervalStyle, bytea_output and extra_float_digits.
 type Notation struct {
 	DateFormat     DateFormat
-	DateOrder      DateOrder
+	DateOrder      FieldOrder
 	IntervalFormat IntervalFormat
 	EscapeBytea    bool
 	// RoundFloats cuts floats to the digits that their type is sure of, less DroppedDigits.
@@ -36,12 +36,12 @@ const (
 	GermanDates                     // 10.03.2024
 )
 
-// DateOrder settles what 01/02/03 means. In SQLDates and PostgresDates, DMY also puts the day first.
-type DateOrder uint8
+// FieldOrder settles what 01/02/03 means. In SQLDates and PostgresDates, DMY also puts the day first.
+type FieldOrder uint8
 
 // The orders.
 const (
-	MDY DateOrder = iota
+	MDY FieldOrder = iota
 	DMY
 	YMD
 )

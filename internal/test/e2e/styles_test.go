@@ -87,3 +87,19 @@ func TestTheServerDescribesItsSocket(t *testing.T) {
 		require.Equal(t, ssl, c.Line("SHOW ssl"))
 	}
 }
+
+func TestASeedRepeatsASample(t *testing.T) {
+	c := servertest.Start(t).Connect()
+	c.Run("CREATE TABLE numbers (n bigint)")
+	for first := 0; first < 200_000; first += 25_000 {
+		c.Run(fmt.Sprintf("INSERT INTO numbers SELECT generate_series(%d, %d)", first, first+24_999))
+	}
+	sample := func(seeding string) string {
+		c.Run(seeding)
+		return c.Line("SELECT count(*), sum(n) FROM numbers WHERE random() < 0.1") + fmt.Sprint(c.Lines("SELECT n FROM numbers ORDER BY random() LIMIT 5"))
+	}
+	first := sample("SELECT setseed(0.42)")
+	require.Equal(t, first, sample("SELECT setseed(0.42)"))
+	require.Equal(t, first, sample("SET seed = 0.42"))
+	require.NotEqual(t, first, sample("SELECT setseed(0.43)"))
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgtype"
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
@@ -92,6 +93,10 @@ func (b *binder) indirection(s *scope, base *pg.Node, steps []*pg.Node) *tree.Ex
 			e = b.operator("->", e, b.expr(s, indices.Uidx))
 		case e.Type.Kind == schema.List:
 			e = b.subscript(s, e, indices)
+		case e.Type.Alias == pgtype.NameOID && !indices.IsSlice: // its characters, from 0
+			one := b.constant(pgfunc.Int4, int64(1))
+			place := b.operator("+", b.argumentOf("array subscript", b.expr(s, indices.Uidx), pgfunc.Int4), one)
+			e = b.cast(b.call("substr", e, place, one), schema.Type{Kind: schema.String, Alias: pgtype.QCharOID})
 		default:
 			b.fail(pgerrcode.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", pgfunc.TypeName(e.Type))
 		}

@@ -103,6 +103,8 @@ func (b *binder) specialCall(s *scope, node *pg.FuncCall, name string, given arg
 	case name == "pg_typeof":
 		regtype, _ := schema.ByName("regtype")
 		return b.constant(regtype.Type, int64(pgfunc.TypeID(args[0].Type)))
+	case name == "pg_column_size" && isUnknown(args[0]) && args[0].Form == tree.Constant && !args[0].IsNull(): // a C string, with its NUL
+		return b.constant(pgfunc.Int4, int64(len(args[0].Value.(string))+1))
 	case name == "row_to_json" && args[0].Type.Kind == schema.Struct:
 		return b.toJSON(args[0])
 	case isType && pgfunc.CoercionOf(args[0].Type, builtin.Type) != pgfunc.Impossible:
@@ -229,7 +231,7 @@ func (b *binder) specialize(f *pgfunc.Function, args []*tree.Expr, returns schem
 	}
 	operands := make([]pgfunc.Operand, len(args))
 	for i, arg := range args {
-		operands[i].Type = arg.Type
+		operands[i].Type, operands[i].IsStored = arg.Type, arg.Form == tree.Reference && arg.Column.TableOID != 0
 		if arg.Form == tree.Constant {
 			operands[i].Value = arg.Value
 		}

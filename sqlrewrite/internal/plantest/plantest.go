@@ -55,7 +55,7 @@ func New(t testing.TB) *Planner {
 	require.NoError(t, err)
 	t.Cleanup(engine.Close)
 	p := &Planner{
-		Env:    &pgfunc.Env{Context: t.Context(), Style: pgvalue.Style{Zone: time.UTC}, TransactionStart: time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)},
+		Env:    &pgfunc.Env{Context: t.Context(), Random: new(pgfunc.RandomSource), Style: pgvalue.Style{Zone: time.UTC}, TransactionStart: time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)},
 		tables: map[string]*tree.Relation{"logs": {Schema: "public", Name: "logs", Fields: logFields, Scannable: true, Rows: func() int64 { return 1e7 }}},
 		engine: engine,
 	}

@@ -80,16 +80,22 @@ func (p *pusher) query(q *tree.Block, wanted []bool) {
 }
 
 // dropUnwanted makes NULL of the outputs that nothing reads and that decide no row.
+// One such as that of (SELECT setseed(0.5)) is there for its effect, and is still computed.
 func dropUnwanted(q *tree.Block, wanted []bool) {
 	if q.Distinct {
 		return
 	}
+	var effects []*tree.Expr
 	for i, needed := range wanted {
 		sorts := slices.ContainsFunc(q.Order, func(key tree.SortKey) bool { return key.Output == i })
 		if !needed && !sorts && !slices.Contains(q.DistinctOn, i) && !q.Outputs[i].Has(tree.HasSet) {
+			if e := q.Outputs[i]; q.From == nil && len(q.Where) == 0 && e.Has(tree.Volatile) && !e.Has(tree.HasAggregate|tree.HasWindow) {
+				effects = append(effects, tree.Construct(pgfunc.Perform, pgfunc.Bool, e))
+			}
 			q.Outputs[i] = tree.Null(q.Outputs[i].Type)
 		}
 	}
+	q.Where = append(q.Where, effects...)
 }
 
 // use marks the columns that expressions read, and works on their subqueries.
