@@ -55,6 +55,7 @@ var Builtins = []Builtin{
 	aliased(2206, 2211, "regtype", "regtype", 4, Of(Int64)),
 	aliased(2249, 2287, "record", "record", -1, Of(String)),
 	aliased(2278, 0, "void", "void", 4, Of(String)),
+	aliased(4072, 4073, "jsonpath", "jsonpath", -1, Of(String)),
 	aliased(4089, 4090, "regnamespace", "regnamespace", 4, Of(Int64)),
 	aliased(4096, 4097, "regrole", "regrole", 4, Of(Int64)),
 }

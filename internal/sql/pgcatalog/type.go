@@ -19,7 +19,7 @@ var typeTraits = map[string]string{
 	"date": "Dip_", "time": "Ddp_", "timestamp": "Ddp_", "timestamptz": "Ddp*_", "interval": "Tdp*_",
 	"uuid": "Ucp_", "json": "Uix_", "jsonb": "Uix_", "inet": "Iim*_", "aclitem": "Uip", "xid": "Uip", "pg_node_tree": "Zix_",
 	"oid": "Nip*", "regproc": "Nip", "regprocedure": "Nip", "regclass": "Nip", "regtype": "Nip", "regnamespace": "Nip", "regrole": "Nip",
-	"int2vector": "Aip", "oidvector": "Aip",
+	"jsonpath": "Uix_", "int2vector": "Aip", "oidvector": "Aip",
 	"unknown": "Xcp", "record": "Pdx_", "void": "Pip_", "any": "Pip_", "anyarray": "Pdx_", "anyelement": "Pip_",
 }
 

@@ -70,7 +70,7 @@ func notConvertible(to schema.Type) error {
 }
 
 func castToString(env *Env, from, to schema.Type, explicit bool) Function {
-	plain := to.Precision == 0 && to.Alias != pgtype.QCharOID && to.Alias != pgtype.InetOID
+	plain := to.Precision == 0 && to.Alias != pgtype.QCharOID && !isParsedText(to.Alias)
 	padded := from.Alias == pgtype.BPCharOID && to.Alias != pgtype.BPCharOID
 	if plain && !padded && (from.Kind == schema.String || from.Kind == schema.JSON) {
 		return Function{}

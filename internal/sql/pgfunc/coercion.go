@@ -127,6 +127,9 @@ var otherCasts = map[[2]schema.Kind]Coercion{
 	{schema.JSON, schema.Bool}:              Explicit,
 }
 
+// isParsedText picks the types that are held as text, but are no strings.
+func isParsedText(id uint32) bool { return id == pgtype.InetOID || id == pgtype.JSONPathOID }
+
 // CoercionOf returns the level that a cast needs.
 func CoercionOf(from, to schema.Type) Coercion {
 	fromID, toID := TypeID(from), TypeID(to)
@@ -135,11 +138,11 @@ func CoercionOf(from, to schema.Type) Coercion {
 		return Implicit
 	case from.Kind == schema.List && to.Kind == schema.List:
 		return CoercionOf(from.Element(), to.Element())
-	case toID == pgtype.InetOID && from.Kind == schema.String:
+	case isParsedText(toID) && from.Kind == schema.String:
 		return Explicit
-	case toID == pgtype.InetOID:
+	case isParsedText(toID):
 		return Impossible
-	case fromID == pgtype.InetOID && to.Kind == schema.String:
+	case isParsedText(fromID) && to.Kind == schema.String:
 		return Assignment
 	case from.Kind == schema.String && (to.Kind == schema.String || IsObjectName(to)):
 		return Implicit

@@ -15,6 +15,9 @@ const (
 	MatchesRegex                      // takes a text, a regular expression and flags
 	Extracts                          // gives what a key, a place or a path leads to in JSON
 	ContainsJSON                      // its first argument contains its second
+	Respells                          // gives a value that is equal to its argument
+	FindsPath                         // a jsonpath gives an item
+	MatchesPath                       // a jsonpath gives true
 	HasAll                            // its first array has all items of its second
 	AllIn                             // its second array has all items of its first
 	HasAny                            // two arrays share an item

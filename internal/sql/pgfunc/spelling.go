@@ -18,7 +18,9 @@ func SpelledFreely(t schema.Type) bool {
 }
 
 // Canonical returns the function that spells equal values of a type alike.
-func Canonical(t schema.Type) *Function { return respelling("CANONICAL", t, JSONB, appendCanonical) }
+func Canonical(t schema.Type) *Function {
+	return new(respelling("CANONICAL", t, JSONB, appendCanonical).that(Respells))
+}
 
 // SortKey returns the function that gives what sorts as PostgreSQL sorts a type.
 func SortKey(t schema.Type) *Function { return respelling("SORT KEY", t, Bytea, appendSortKey) }

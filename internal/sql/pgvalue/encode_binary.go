@@ -40,6 +40,10 @@ func newBinaryEncoder(shown schema.Type) Encoder {
 		return encodeJSON
 	case pgtype.JSONBOID:
 		return sendJSONB
+	case pgtype.JSONPathOID:
+		return func(dst []byte, v *schema.Vector, row int) ([]byte, error) {
+			return sendBytes(append(dst, jsonbVersion), v, row)
+		}
 	case pgtype.QCharOID:
 		return sendChar
 	case pgtype.InetOID:

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/pgsearch/pgsearch/internal/data/jsonpath"
 	"github.com/pgsearch/pgsearch/internal/data/nested"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
@@ -80,6 +81,12 @@ func parseString(t schema.Type, text string) (any, error) {
 			return nil, err
 		}
 		return FormatInet(prefix), nil
+	case pgtype.JSONPathOID:
+		path, err := jsonpath.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		return path.String(), nil
 	}
 	if t.Precision == 0 {
 		return text, nil

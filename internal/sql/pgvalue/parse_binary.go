@@ -26,7 +26,7 @@ func ParseBinary(t schema.Type, data []byte) (any, error) {
 	switch oid {
 	case pgtype.NumericOID:
 		return receiveNumeric(t, data)
-	case pgtype.JSONBOID:
+	case pgtype.JSONBOID, pgtype.JSONPathOID:
 		if len(data) == 0 || data[0] != jsonbVersion {
 			return nil, badBinary(t)
 		}

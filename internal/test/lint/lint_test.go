@@ -41,7 +41,7 @@ var layers = []string{
 	"internal/lake/parquet",
 	"internal/lake",
 	"internal/sql/pgvalue",
-	"internal/data/logline",
+	"internal/data/logline internal/data/jsonpath",
 	"internal/data/nested internal/data/spool internal/data/unpack",
 	"internal/data/match internal/data/numeric internal/lake/store",
 	"internal/data/schema internal/data/rawjson",

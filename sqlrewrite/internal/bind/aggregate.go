@@ -27,6 +27,9 @@ func addArgument(call, e *tree.Expr) int {
 func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr {
 	b.checkAggregateForm(node, c.Function)
 	args, returns := b.convertArguments(c)
+	if node.AggWithinGroup && pgfunc.Is(args[len(args)-1].Type, pgfunc.JSONB) {
+		return b.orderedSetOfJSON(s, node, c.Name, args, returns)
+	}
 	f, args, returns := b.specialize(c.Function, args, returns)
 	last := len(args) - 1
 	switch {

@@ -80,6 +80,10 @@ func (b *binder) readRecords(s *scope, name string, given arguments) *recordRead
 	t, args, populates, ofArray := pgfunc.JSONB, given.values, parts[2] == "populate", parts[3] != ""
 	if parts[1] == "json" {
 		t = pgfunc.JSON
+		if populates && len(args) == 3 { // PostgreSQL still takes use_json_as_text, and ignores it
+			b.argumentOf(name, args[2], pgfunc.Bool)
+			args = args[:2]
+		}
 	}
 	r := new(recordReader)
 	if len(given.names) > 0 || !populates && len(args) != 1 || populates && (len(args) != 2 || pgfunc.CoercionOf(args[1].Type, t) != pgfunc.Implicit) {

@@ -165,6 +165,8 @@ func (t translator) comparison(operator tree.Comparison, subject, other *tree.Ex
 	case string:
 		if operator == tree.Equal && subject.Type.Kind == schema.String {
 			return t.textEqual(subject, []string{value})
+		} else if operator == tree.Equal && subject.Type.Kind == schema.JSON && subject.Means(pgfunc.Respells) {
+			return translation{filter: t.equalJSON(subject.Args[0], value)}
 		}
 	case int64:
 		if subject.Means(pgfunc.Locates) {

@@ -1,8 +1,6 @@
 package pushdown
 
 import (
-	"encoding/json"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,7 +118,7 @@ func (t translator) startingWith(subject *tree.Expr, before string, text *tree.E
 	return translation{}
 }
 
-// text translates a search, a pattern operator, starts_with, @>, &&, or 'text' = ANY (column).
+// text translates a search, a pattern operator, starts_with, @>, &&, a jsonpath, or 'text' = ANY (column).
 func (t translator) text(e *tree.Expr) translation {
 	switch {
 	case e.Form == tree.Matches && e.Value != nil && e.Args[0].Means(pgfunc.Lowers):
@@ -130,12 +128,11 @@ func (t translator) text(e *tree.Expr) translation {
 	case e.Means(pgfunc.StartsWith):
 		return t.startingWith(e.Args[0], "", e.Args[1])
 	case e.Means(pgfunc.ContainsJSON) && e.Args[1].Form == tree.Constant && !e.Args[1].IsNull():
-		var wanted any
-		decoder := json.NewDecoder(strings.NewReader(e.Args[1].Value.(string)))
-		decoder.UseNumber()
-		if target, ok := t.target(e.Args[0]); ok && decoder.Decode(&wanted) == nil {
-			return translation{filter: containing(target, wanted)}
+		if target, ok := t.target(e.Args[0]); ok {
+			return translation{filter: containing(target, decoded(e.Args[1].Value.(string)))}
 		}
+	case e.Means(pgfunc.FindsPath), e.Means(pgfunc.MatchesPath):
+		return translation{filter: t.jsonPath(e)}
 	case e.Means(pgfunc.MatchesRegex) && e.Args[1].Form == tree.Constant && e.Args[2].Form == tree.Constant:
 		if text, ok := e.Args[1].Value.(string); ok && (e.Args[2].Value == "" || e.Args[2].Value == "i") {
 			pattern, err := match.Regex(text, e.Args[2].Value == "i")
@@ -163,30 +160,6 @@ func (t translator) holding(array, wanted *tree.Expr, all bool) translation {
 		pattern, err := match.Equal(text.(string))
 		return t.matching(array, pattern, err)
 	}).filter}
-}
-
-// containing returns what follows if a value contains another: it has the strings and numbers in
-// its objects, under the same keys.
-func containing(target scan.Text, wanted any) (filter scan.Filter) {
-	object, _ := wanted.(map[string]any)
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		inner := scan.Text{Column: target.Column, Path: append(slices.Clip(target.Path), key), AsText: true}
-		var err error
-		switch value := object[key].(type) {
-		case string:
-			inner.Pattern, err = match.Equal(value)
-		case json.Number: // jsonb has no exponents, so equal numbers differ only in their fractions
-			whole, _, _ := strings.Cut(strings.TrimPrefix(value.String(), "-"), ".")
-			inner.Pattern, err = match.Words(whole, false)
-		default:
-			filter = allOf(filter, containing(inner, value))
-			continue
-		}
-		if err == nil {
-			filter = allOf(filter, inner)
-		}
-	}
-	return filter
 }
 
 // position translates the comparisons of strpos that ask whether a text occurs, or comes first.

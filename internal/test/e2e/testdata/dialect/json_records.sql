@@ -25,3 +25,4 @@ SELECT * FROM jsonb_populate_record(NULL::int, '{}') -- error 42804
 SELECT * FROM jsonb_populate_record(NULL::nowhere, '{}') -- error 42704
 SELECT * FROM jsonb_populate_record(NULL::logs, '{}') AS r(a int) -- error 42601
 SELECT ROW(1)::logs -- error 42846
+SELECT id FROM json_populate_record(NULL::logs, '{"id": 1}', true)

@@ -39,3 +39,6 @@ SELECT j::float8 FROM (SELECT j FROM (VALUES (1, '2.0'::jsonb), (2, '2'), (3, '2
 SELECT j::float8 FROM (SELECT j FROM (VALUES (1, '2.0'::jsonb), (2, '2'), (3, '2.00'), (4, '10'), (5, '9.50'), (6, '9.5'), (7, NULL), (8, 'null'), (9, '{"a": [1.10, "1.10"]}'), (10, '{"a": [1.1, "1.10"]}'), (11, '{"a": [1.1, "1.1"]}'), (12, NULL)) v(i, j) INTERSECT ALL SELECT unnest('{2.000,2,9.5,7}'::jsonb[])) s
 WITH RECURSIVE r(j) AS (SELECT unnest('{1.0,1}'::jsonb[]) UNION SELECT CASE WHEN j = '1' THEN '2.0' ELSE '1.00' END::jsonb FROM r) SELECT j FROM r
 SELECT min(j) FROM (VALUES (1, '2.0'::jsonb), (2, '2'), (3, '2.00'), (4, '10'), (5, '9.50'), (6, '9.5'), (7, NULL), (8, 'null'), (9, '{"a": [1.10, "1.10"]}'), (10, '{"a": [1.1, "1.10"]}'), (11, '{"a": [1.1, "1.1"]}'), (12, NULL)) v(i, j) -- error 42883
+SELECT mode() WITHIN GROUP (ORDER BY j)::float8, percentile_disc(0.5) WITHIN GROUP (ORDER BY j DESC), percentile_disc('{0,NULL,1}'::float8[]) WITHIN GROUP (ORDER BY j), mode() WITHIN GROUP (ORDER BY j) FILTER (WHERE j IS NULL) FROM unnest('{10,10,9,2.0,2,2.00,11,NULL,-1}'::jsonb[]) j
+SELECT level, mode() WITHIN GROUP (ORDER BY attrs -> 'region' DESC) FROM logs GROUP BY level
+SELECT percentile_disc(2) WITHIN GROUP (ORDER BY attrs) FROM logs -- error 22003
