@@ -83,6 +83,9 @@ func (b *binder) specialCall(s *scope, node *pg.FuncCall, name string, given arg
 	if f, ok := searchFunctions[name]; ok {
 		return b.search(name, f, given)
 	}
+	if recordReaderName.MatchString(name) {
+		return b.populatedRow(b.readRecords(s, name, given))
+	}
 	switch name {
 	case rankName:
 		return b.rank(s, node, given)

@@ -26,3 +26,7 @@ SELECT * FROM jsonb_populate_record(NULL::nowhere, '{}') -- error 42704
 SELECT * FROM jsonb_populate_record(NULL::logs, '{}') AS r(a int) -- error 42601
 SELECT ROW(1)::logs -- error 42846
 SELECT id FROM json_populate_record(NULL::logs, '{"id": 1}', true)
+SELECT (jsonb_populate_record(NULL::logs, extra)).level, jsonb_populate_record(NULL::logs, NULL) IS NULL, to_jsonb(jsonb_populate_record(l, '{"id": 0}')) FROM logs l WHERE jsonb_typeof(extra) = 'object' AND id < 9
+SELECT (json_populate_record(NULL::logs, '{"id": 1, "tags": ["a b"]}')).*, json_populate_record(NULL::logs, '{"id": 1}')::text
+SELECT (jsonb_populate_recordset(NULL::logs, '[{"id": 1}, {"ok": false}]')).*
+SELECT jsonb_populate_record(NULL::record, '{}') -- error 0A000
