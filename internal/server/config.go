@@ -158,8 +158,14 @@ func (c *Config) loadTLS() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }
 
-// Version returns the version of the module that this binary was built from.
+// release is set by the linker, in deploy/release.
+var release string
+
+// Version returns the version of the release or the module that this binary was built from.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != "(devel)" {
 		return build.Main.Version
 	}
