@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/duck"
+	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/scan"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/bind"
@@ -62,6 +63,9 @@ type VersionResolver = bind.VersionedNamespace
 
 // RowTypeResolver is what a Resolver must also be, or else a table's name is no type.
 type RowTypeResolver = bind.RowTypeNamespace
+
+// TimeResolver is what a VersionResolver must also be, or else TIMESTAMP AS OF and DESCRIBE DETAIL are refused.
+type TimeResolver = bind.TimedNamespace
 
 // Context is all that planning knows besides the query.
 type Context struct {
@@ -125,7 +129,7 @@ func (q *Query) Plan(c Context) (*Plan, error) {
 		bound, err = bind.Select(input)
 	}
 	if err != nil {
-		return nil, err
+		return nil, grammar.WithSpelling(err, q.text)
 	}
 	plan := &Plan{Columns: bound.Columns, ParameterTypes: bound.ParameterTypes}
 	if !c.Bound {

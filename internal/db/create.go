@@ -105,7 +105,7 @@ func (x *execution) createDraft(c *command.CreateTable, fields []schema.Field) (
 	// It is shown only afterwards, since its query may read a table that it will hide.
 	if tag, err = x.fill(d.Table, c, fields); err == nil {
 		private := x.conn.private()
-		d.onCommit, private.Tables = c.OnCommit, append(slices.Clip(private.Tables), d.Draft)
+		d.onCommit, private.Tables = c.OnCommit, append(slices.Clip(private.Tables), d.DraftTable)
 		x.conn.setPrivate(private)
 	}
 	return tag, err

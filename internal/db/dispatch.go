@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/ddl"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
@@ -38,6 +39,10 @@ func (x *execution) plan(parsed any) (action, error) {
 		return doing("LOCK TABLE", func() error { return x.lock(c) }), nil
 	case *command.DescribeHistory:
 		return x.planHistory(c), nil
+	case *command.DescribeDetail:
+		return x.planDetail(c), nil
+	case *command.ShowCreateTable:
+		return x.planShowCreate(c), nil
 
 	case *command.CreateTable:
 		return x.planCreateTable(c)
@@ -59,11 +64,16 @@ func (x *execution) plan(parsed any) (action, error) {
 		}), nil
 	}
 	if columns, rows := x.system.Show(parsed); rows != nil {
-		listed := listing("SELECT", columnsOf(textType, columns...), func(context.Context) ([][]any, error) { return rows() })
-		listed.counted = true
-		return listed, nil
+		return countedListing(columnsOf(textType, columns...), func(context.Context) ([][]any, error) { return rows() }), nil
 	}
 	return x.planSessionCommand(parsed)
+}
+
+// countedListing is a listing that has the tag of a query.
+func countedListing(columns []schema.Column, compute func(context.Context) ([][]any, error)) action {
+	listed := listing("SELECT", columns, compute)
+	listed.counted = true
+	return listed
 }
 
 func (x *execution) change() *ddl.Invocation {

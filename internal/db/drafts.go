@@ -31,7 +31,7 @@ type drafts struct {
 }
 
 type draft struct {
-	*warehouse.Draft
+	*warehouse.DraftTable
 	write    *tableWrite
 	onCommit command.OnCommit
 	// committed is where a ROLLBACK returns to.
@@ -57,7 +57,7 @@ func (c *Conn) newDraft(name warehouse.Name, origin warehouse.Origin, definition
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{Draft: table, write: &tableWrite{Writer: table.Rows.Writer(), conn: c, table: table.Table}}
+	d := &draft{DraftTable: table, write: &tableWrite{Writer: table.Rows.Writer(), conn: c, table: table.Table}}
 	if d.write.keys, err = newKeyCheck(c.db.Scanner, d.write.Base()); err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (c *Conn) keepDrafts(kept names.Private) {
 	c.setPrivate(kept)
 	c.drafts.committed = kept
 	c.drafts.all = slices.DeleteFunc(c.drafts.all, func(d *draft) bool {
-		isKept := slices.Contains(kept.Tables, d.Draft)
+		isKept := slices.Contains(kept.Tables, d.DraftTable)
 		if !isKept {
 			d.write.Abort(context.Background())
 			_ = os.RemoveAll(d.Location) // or the next start will

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -55,6 +56,18 @@ func (r resolver) History(in, object sqlrewrite.Identifier, limit int) (*sqlrewr
 		return &historyRows{ctx: ctx, table: table.Name, places: request.Columns, next: next}, err
 	}
 	return relation, nil
+}
+
+// VersionAt implements sqlrewrite.TimeResolver.
+func (r resolver) VersionAt(in, object sqlrewrite.Identifier, at time.Time) (string, error) {
+	table, err := r.table(command.Reference{Schema: in, Object: object}, auth.Read)
+	if err == nil {
+		err = r.db.shared.settle(r.ctx, table)
+	}
+	if err != nil {
+		return "", err
+	}
+	return table.VersionAt(r.ctx, at)
 }
 
 // historyRows reads commits as they are asked for. It is safe for concurrent use.

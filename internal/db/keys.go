@@ -47,9 +47,10 @@ func keyValueAt(key int, columns []*schema.Vector, row int) (_ keyValue, isWhole
 	var text []byte
 	for _, column := range columns {
 		value := column.Value(row)
-		if value == nil {
+		switch value {
+		case nil:
 			return keyValue{}, false
-		} else if value == 0.0 { // also -0
+		case 0.0: // also -0
 			value = 0
 		}
 		text = fmt.Appendf(text, "%q", fmt.Sprint(value))

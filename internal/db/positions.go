@@ -51,6 +51,8 @@ func (x *execution) applyCopyOptions(ctx context.Context, o loadOptions, target 
 	target.dateBy(o.dateFrom)
 	if o.positions == nil {
 		return nil
+	} else if _, err := target.table.Writable(); err != nil { // a temporary table has no log to keep them in
+		return err
 	} else if err := x.conn.checkOutsideBlock("COPY with POSITIONS"); err != nil { // a savepoint would not undo them
 		return err
 	}

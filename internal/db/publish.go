@@ -21,7 +21,7 @@ func (c *Conn) commitTables(ctx context.Context) error {
 			return err
 		}
 	}
-	created := slices.DeleteFunc(slices.Clone(private.Tables), func(d *warehouse.Draft) bool { return d.Origin == warehouse.Temporary })
+	created := slices.DeleteFunc(slices.Clone(private.Tables), func(d *warehouse.DraftTable) bool { return d.Origin == warehouse.Temporary })
 	if len(created)+len(private.Dropped) == 0 {
 		return c.commitWrite(ctx)
 	}
@@ -30,9 +30,9 @@ func (c *Conn) commitTables(ctx context.Context) error {
 		dropped = append(dropped, doomed.Table)
 	}
 	definer := &ddl.Invocation{Scope: names.Scope{Actor: c.settings.Actor(), Warehouse: c.db.Warehouse, Catalog: c.db.Catalog}, Ctx: ctx}
-	change := warehouse.Change{
+	change := warehouse.TableChange{
 		Created: created, Dropped: private.Dropped,
-		Equip: func(txn *catalog.Txn, d *warehouse.Draft) error { return definer.Equip(txn, d.Table, private) },
+		Equip: func(txn *catalog.Txn, d *warehouse.DraftTable) error { return definer.Equip(txn, d.Table, private) },
 		Clear: func(txn *catalog.Txn) error { return definer.DropDependents(txn, dropped, private.Cascades) },
 	}
 	if write := c.txn.write; write != nil && private.Hides(write.table.Name) {

@@ -9,6 +9,9 @@ import (
 // UpkeepProperty has a table compacted and vacuumed unasked, if it is "on".
 const UpkeepProperty = "pgsearch.upkeep"
 
+// ClusterByProperty has the columns of CLUSTER BY, as a line of CSV.
+const ClusterByProperty = "pgsearch.clusterBy"
+
 // Keepable is the work that a table's properties can ask a server to do by itself. Each kind does nothing
 // unless they ask for it up to the moment of its commit.
 type Keepable interface {

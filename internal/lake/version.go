@@ -14,6 +14,8 @@ type Versioned interface {
 	Table
 	// Pin reads the version that VERSION AS OF names.
 	Pin(ctx context.Context, version string) (*Pinned, error)
+	// VersionAt returns, for Pin, the version that was the newest at a time.
+	VersionAt(ctx context.Context, at time.Time) (string, error)
 	// History lists at most limit versions: the current one, and then the others from new to old.
 	History(ctx context.Context, limit int) (History, error)
 }
@@ -47,3 +49,11 @@ func VersionTooOld(version any, cause error) *pgerr.Error {
 	return pgerr.New(pgerrcode.SnapshotTooOld, "version %v can no longer be read: %v", version, cause).
 		WithHint("A version lasts until VACUUM, or another engine's cleanup, deletes its files. Read a later one.")
 }
+
+// NoVersionAt is the error for a time before a table's first version.
+func NoVersionAt(at time.Time) *pgerr.Error {
+	return pgerr.New(pgerrcode.UndefinedObject, "there is no version at or before %s", SpellTime(at)).WithHint("DESCRIBE HISTORY lists the versions.")
+}
+
+// SpellTime is for errors.
+func SpellTime(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05.999999+00") }

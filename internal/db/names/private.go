@@ -20,7 +20,7 @@ func IsTemporary(in sqlrewrite.Identifier) bool {
 
 // Private is how one connection's tables differ from everyone's. Its slices are replaced, and never changed.
 type Private struct {
-	Tables []*warehouse.Draft
+	Tables []*warehouse.DraftTable
 	// Indexes are those that the Tables will have once they are committed.
 	Indexes []catalog.Index
 	// Dropped has the tables that the transaction drops. Cascades says that their dependents go too.
@@ -35,7 +35,7 @@ func (p Private) Hides(table warehouse.Name) bool {
 
 // Find returns the one of the Tables that has the very name, or nil.
 func (p Private) Find(name warehouse.Name) *warehouse.Table {
-	if i := slices.IndexFunc(p.Tables, func(d *warehouse.Draft) bool { return d.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(p.Tables, func(d *warehouse.DraftTable) bool { return d.Name == name }); i >= 0 {
 		return p.Tables[i].Table
 	}
 	return nil
@@ -43,7 +43,7 @@ func (p Private) Find(name warehouse.Name) *warehouse.Table {
 
 // Without leaves out some of the Tables, and their indexes.
 func (p Private) Without(isDropped func(*warehouse.Table) bool) Private {
-	p.Tables = slices.DeleteFunc(slices.Clone(p.Tables), func(d *warehouse.Draft) bool { return isDropped(d.Table) })
+	p.Tables = slices.DeleteFunc(slices.Clone(p.Tables), func(d *warehouse.DraftTable) bool { return isDropped(d.Table) })
 	p.Indexes = slices.DeleteFunc(slices.Clone(p.Indexes), func(i catalog.Index) bool { return p.Find(warehouse.Name{Schema: i.Schema, Table: i.Table}) == nil })
 	return p
 }
@@ -59,15 +59,15 @@ func (p Private) Over(shared []*warehouse.Table) []*warehouse.Table {
 
 // HasTemporary reports whether the temporary schema has a table.
 func (p Private) HasTemporary() bool {
-	return slices.ContainsFunc(p.Tables, func(d *warehouse.Draft) bool { return d.Origin == warehouse.Temporary })
+	return slices.ContainsFunc(p.Tables, func(d *warehouse.DraftTable) bool { return d.Origin == warehouse.Temporary })
 }
 
 // spelled returns the one of the Tables that a statement names in a schema, or nil.
 func (p Private) spelled(in, object sqlrewrite.Identifier) *warehouse.Table {
-	candidates := slices.DeleteFunc(slices.Clone(p.Tables), func(d *warehouse.Draft) bool {
+	candidates := slices.DeleteFunc(slices.Clone(p.Tables), func(d *warehouse.DraftTable) bool {
 		return !Spells(in, d.Schema) && (d.Origin != warehouse.Temporary || !IsTemporary(in))
 	})
-	if i := pick(candidates, object, func(d *warehouse.Draft) string { return d.Name.Table }); i >= 0 {
+	if i := pick(candidates, object, func(d *warehouse.DraftTable) string { return d.Name.Table }); i >= 0 {
 		return candidates[i].Table
 	}
 	return nil

@@ -112,12 +112,13 @@ func (s Scope) TableOrView(ctx context.Context, name command.Reference, action a
 			return nil, &view, s.check(action, warehouse.Name{Schema: view.Schema, Table: view.Name})
 		}
 		table, err := s.Warehouse.Find(ctx, warehouse.Name{Schema: in.Name, Table: name.Object.Name}, !in.Quoted, !name.Object.Quoted)
-		if pgerr.Code(err) == pgerrcode.UndefinedTable {
+		switch {
+		case pgerr.Code(err) == pgerrcode.UndefinedTable:
 			missing = err
 			continue
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, err
-		} else if s.Private.Hides(table.Name) {
+		case s.Private.Hides(table.Name):
 			continue
 		}
 		if view, isHidden := s.Catalog.Views.Get(table.Schema, table.Table); isHidden { // its grants are the view's

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgerrcode"
 
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
@@ -20,10 +21,12 @@ const (
 	appendOnlyProperty         = "delta.appendOnly"
 	changeDataFeedProperty     = "delta.enableChangeDataFeed"
 	checkpointIntervalProperty = "delta.checkpointInterval"
-	clusterByProperty          = ownPrefix + "clusterBy"
+	clusterByProperty          = lake.ClusterByProperty
 	commitTimestampsProperty   = "delta.enableInCommitTimestamps"
 	fileRetentionProperty      = "delta.deletedFileRetentionDuration"
 	fileSizeProperty           = "delta.targetFileSize"
+	firstStampProperty         = "delta.inCommitTimestampEnablementTimestamp"
+	firstStampedProperty       = "delta.inCommitTimestampEnablementVersion"
 	logCleanupProperty         = "delta.enableExpiredLogCleanup"
 	logRetentionProperty       = "delta.logRetentionDuration"
 	mappingProperty            = "delta.columnMapping.mode"

@@ -29,7 +29,7 @@ func stagedLocation(folder, tableID string) string {
 }
 
 // Stage copies a draft, whose write has just had a Savepoint, to a folder. What a failure leaves, FindStaged finds.
-func (d *Draft) Stage(ctx context.Context, s store.FS, folder string) error {
+func (d *Unlogged) Stage(ctx context.Context, s store.FS, folder string) error {
 	actions, err := d.firstCommit()
 	if err != nil {
 		return err

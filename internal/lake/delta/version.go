@@ -3,7 +3,9 @@ package delta
 import (
 	"context"
 	"errors"
+	"math"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -45,4 +47,21 @@ func (t *Table) History(ctx context.Context, limit int) (lake.History, error) {
 		}
 	}
 	return t.log.History(ctx, newest, limit)
+}
+
+// VersionAt implements lake.Versioned. Where in-commit timestamps were turned on later, the protocol has a time sought
+// on only one side of that commit, since those before it may seem to be younger.
+func (t *Table) VersionAt(ctx context.Context, at time.Time) (string, error) {
+	first, last := int64(0), int64(math.MaxInt64)
+	if v, err := t.newest(ctx); err == nil && v.layout.enabled(inCommitTimestamp, commitTimestampsProperty) {
+		switch since := int64(v.layout.integer(firstStampedProperty, 0)); {
+		case since <= 0:
+		case at.UnixMilli() < int64(v.layout.integer(firstStampProperty, 0)):
+			last = since - 1
+		default:
+			first = since
+		}
+	}
+	version, err := t.log.VersionAt(ctx, at, first, last)
+	return strconv.FormatInt(version, 10), err
 }

@@ -125,3 +125,39 @@ func TestHistoryReadsLittleOfLargeCommits(t *testing.T) {
 	require.Len(t, lines, 155)
 	require.Equal(t, []string{"FIRST 2000", "LAST 1000", "MIDDLE 5000", " 5000", "SMALL 5000"}, lines[:5])
 }
+
+func TestVersionAt(t *testing.T) {
+	table := createLogs(t, properties{"delta.feature.inCommitTimestamp": "supported"})
+	start := time.Now().Add(time.Hour).UnixMilli()
+	commit := func(key string, after int64, more ...deltalog.Action) {
+		deltatest.Commit(t, table.root, append([]deltalog.Action{{CommitInfo: fmt.Appendf(nil, `{%q: %d}`, key, start+after)}}, more...)...)
+	}
+	requireVersions := func(want map[int64]int) {
+		t.Helper()
+		for after, version := range want {
+			got, err := table.VersionAt(t.Context(), time.UnixMilli(start+after))
+			require.NoError(t, err)
+			require.Equal(t, fmt.Sprint(version), got, after)
+		}
+	}
+	for _, after := range []int64{10, 50, 20, 30, 30, 60} { // the middle three count as 51 to 53
+		commit("timestamp", after)
+	}
+	for version := int64(7); version < 100; version++ {
+		commit("timestamp", version*10)
+	}
+	requireVersions(map[int64]int{9: 0, 10: 1, 30: 1, 49: 1, 50: 2, 51: 3, 59: 5, 60: 6, 705: 70, 1e9: 99})
+	_, err := table.VersionAt(t.Context(), time.UnixMilli(0))
+	requireCode(t, err, pgerrcode.UndefinedObject, "no version at or before 1970-01-01")
+
+	// From when in-commit timestamps are on, the commits before them do not count, however young they seem.
+	metadata := deltatest.State(t, table.root).Metadata.Complete()
+	metadata.Configuration = properties{commitTimestampsProperty: "true", firstStampedProperty: "100", firstStampProperty: fmt.Sprint(start + 200)}
+	commit("inCommitTimestamp", 200, deltalog.Action{Metadata: metadata})
+	commit("inCommitTimestamp", 300)
+	requireVersions(map[int64]int{199: 19, 200: 100, 299: 100, 300: 101})
+
+	require.NoError(t, os.Remove(commitFile(table, 0)))
+	_, err = table.VersionAt(t.Context(), time.UnixMilli(start))
+	requireCode(t, err, pgerrcode.SnapshotTooOld, "cleaned away")
+}

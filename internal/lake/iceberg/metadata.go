@@ -33,11 +33,12 @@ type metadata struct {
 	CurrentSnapshotID json.Number    `json:"current-snapshot-id"`
 	Snapshots         []jsonSnapshot `json:"snapshots"`
 	// Refs has the branches and tags. Only VERSION AS OF decodes it.
-	Refs       json.RawMessage `json:"refs"`
-	Properties struct {
-		NameMapping    string `json:"schema.name-mapping.default"`
-		MetadataFolder string `json:"write.metadata.path"`
-	} `json:"properties"`
+	Refs json.RawMessage `json:"refs"`
+	// SnapshotLog says which snapshot was the current one from when. Only TIMESTAMP AS OF decodes it.
+	SnapshotLog         json.RawMessage `json:"snapshot-log"`
+	Properties          map[string]any  `json:"properties"`
+	DefaultSpecID       int32           `json:"default-spec-id"`
+	UpdatedMilliseconds int64           `json:"last-updated-ms"`
 
 	// Version 1 may have only these instead of the lists.
 	Schema *jsonSchema      `json:"schema"`
@@ -86,6 +87,12 @@ func parseMetadata(data []byte) (*metadata, error) {
 	return m, nil
 }
 
+// property returns "" for one that is missing, or that is not the string that it should be.
+func (m *metadata) property(key string) string {
+	text, _ := m.Properties[key].(string)
+	return text
+}
+
 // currentSnapshot returns nil for a table that has none yet.
 func (m *metadata) currentSnapshot() (*jsonSnapshot, error) {
 	if m.CurrentSnapshotID == "" || m.CurrentSnapshotID == "-1" {
@@ -131,7 +138,7 @@ func newLayout(m *metadata, footers *parquet.Cache) (*layout, error) {
 		l.specs[spec.ID] = spec.Fields
 	}
 	reader := schemaReader{names: make(map[int32][]string), nanoseconds: l.nanoseconds, defaultNanos: l.defaultNanos}
-	if text := m.Properties.NameMapping; text != "" {
+	if text := m.property("schema.name-mapping.default"); text != "" {
 		var mapping ice.NameMapping
 		if err := json.Unmarshal([]byte(text), &mapping); err != nil {
 			return nil, damaged("the name mapping cannot be read: %v", err)

@@ -72,7 +72,7 @@ func (s fileSource) newest(ctx context.Context, last mark) (found mark, _ *metad
 	if err != nil {
 		return found, nil, fmt.Errorf("%s: %w", found.file, err)
 	}
-	if folder, _ := store.Canonical(m.Properties.MetadataFolder); folder != "" && store.Within(found.file, folder) {
+	if folder, _ := store.Canonical(m.property("write.metadata.path")); folder != "" && store.Within(found.file, folder) {
 		root = canonical(m.Location) // the metadata lies where it was written, apart from the table
 	}
 	m.root, m.store = root, s.store

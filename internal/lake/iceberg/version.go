@@ -98,6 +98,25 @@ func idOf(text json.Number) (id int64, ok bool) {
 	return int64(unsigned), err == nil
 }
 
+// VersionAt implements lake.Versioned. As the specification asks, it goes by the log of current snapshots, which leaves
+// out those of branches and notes a rollback.
+func (t *Table) VersionAt(ctx context.Context, at time.Time) (string, error) {
+	_, m, err := t.past.newest(ctx, mark{})
+	if err != nil {
+		return "", err
+	}
+	var log []jsonSnapshot
+	if m.SnapshotLog != nil && json.Unmarshal(m.SnapshotLog, &log) != nil {
+		return "", damaged("the metadata's snapshot log cannot be read")
+	}
+	for _, entry := range slices.Backward(log) {
+		if entry.Milliseconds <= at.UnixMilli() {
+			return entry.ID.String(), nil
+		}
+	}
+	return "", lake.NoVersionAt(at).WithDetail("The snapshot log has %d entries, and none of snapshots that have expired.", len(log))
+}
+
 // History implements lake.Versioned. The current snapshot need not be the newest: others may have been
 // rolled back, or be on a branch.
 func (t *Table) History(ctx context.Context, limit int) (lake.History, error) {

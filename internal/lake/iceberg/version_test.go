@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/stretchr/testify/require"
@@ -47,6 +48,28 @@ func TestVersions(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestVersionAtFollowsTheSnapshotLog(t *testing.T) {
+	b := icebergtest.New(t, t.TempDir(), 2, logsJSON)
+	b.Commit(dataFile(b, nil, row(1, "a")))
+	b.Commit(dataFile(b, nil, row(2, "b")))
+	b.Log = append(b.Log, map[string]any{"snapshot-id": 1, "timestamp-ms": 2500}) // a rollback
+	b.Properties["comment"] = "about"
+	b.PartitionBy(1)
+	b.Commit()
+	table := open(b.Folder)
+	for at, want := range map[int64]string{1000: "1", 1999: "1", 2000: "2", 2500: "1", 3000: "3", 1e15: "3"} {
+		version, err := table.VersionAt(t.Context(), time.UnixMilli(at))
+		require.NoError(t, err)
+		require.Equal(t, want, version, at)
+	}
+	_, err := table.VersionAt(t.Context(), time.UnixMilli(999))
+	require.Equal(t, pgerrcode.UndefinedObject, pgerr.Code(err))
+
+	detail, err := table.Detail(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, lake.Detail{Description: "about", PartitionBy: []string{"id"}, Properties: map[string]string{"comment": "about", "format-version": "2"}}, detail)
 }
 
 func testVersions(t *testing.T, b *icebergtest.Table, table *Table, publish func()) {

@@ -226,3 +226,21 @@ func (t *table) History(ctx context.Context, limit int) (lake.History, error) {
 	}
 	return versioned.History(ctx, limit)
 }
+
+// VersionAt implements lake.Versioned.
+func (t *table) VersionAt(ctx context.Context, at time.Time) (string, error) {
+	versioned, err := t.versioned(ctx)
+	if err != nil {
+		return "", err
+	}
+	return versioned.VersionAt(ctx, at)
+}
+
+// Detail implements lake.Detailed.
+func (t *table) Detail(ctx context.Context) (lake.Detail, error) {
+	opened, _, err := t.newest(ctx)
+	if err != nil {
+		return lake.Detail{}, err
+	}
+	return lake.DetailOf(ctx, opened)
+}

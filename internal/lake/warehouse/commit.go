@@ -21,20 +21,20 @@ import (
 // Rows that the transaction writes to another table are committed by that table's log. Step 2 is then in two parts, so that
 // a crash loses no row: the tables with new names before those rows, and the drops and replacements after them.
 
-// Change is what a transaction does to the set of tables.
-type Change struct {
+// TableChange is what a transaction does to the set of tables.
+type TableChange struct {
 	// Created has drafts whose writes have just had a Savepoint.
-	Created []*Draft
+	Created []*DraftTable
 	Dropped []Doomed
 	// Equip adds a new table's grants and indexes to its record. Clear deals with what depends on the dropped ones, and may refuse.
-	Equip func(*catalog.Txn, *Draft) error
+	Equip func(*catalog.Txn, *DraftTable) error
 	Clear func(*catalog.Txn) error
 	// Write, if set, commits the rows for another table.
 	Write func() error
 }
 
 // Commit makes a change. If it fails nothing is changed, unless the SQLSTATE is 40003.
-func (w *Warehouse) Commit(ctx context.Context, c Change) error {
+func (w *Warehouse) Commit(ctx context.Context, c TableChange) error {
 	if err := w.defining.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (w *Warehouse) isUnchanged(record catalog.Table) bool {
 }
 
 // intend returns a new table's record, and stores it as Creating unless the name still has another.
-func (w *Warehouse) intend(ctx context.Context, d *Draft, dropped []Doomed) (catalog.Table, error) {
+func (w *Warehouse) intend(ctx context.Context, d *DraftTable, dropped []Doomed) (catalog.Table, error) {
 	old := doomedNamed(dropped, d.Name)
 	location, _ := w.folderOf(d.Name) // checkPlace refuses a name that has none
 	record := catalog.Table{Schema: d.Schema, Name: d.Name.Table, Format: Delta, Location: location, ID: d.id, Managed: true, Pending: catalog.Creating}
@@ -123,7 +123,7 @@ func (w *Warehouse) intend(ctx context.Context, d *Draft, dropped []Doomed) (cat
 }
 
 // decide is step 2. Records has those of the new tables, in order.
-func (w *Warehouse) decide(c Change, records []catalog.Table) (isWritten bool, _ error) {
+func (w *Warehouse) decide(c TableChange, records []catalog.Table) (isWritten bool, _ error) {
 	create := func(txn *catalog.Txn, replacing bool) error {
 		for i, record := range records {
 			if d := c.Created[i]; replacing == (doomedNamed(c.Dropped, d.Name) != nil) {
@@ -161,7 +161,7 @@ func (w *Warehouse) decide(c Change, records []catalog.Table) (isWritten bool, _
 }
 
 // finishChange is step 3. Files that could not be deleted fail no commit.
-func (w *Warehouse) finishChange(ctx context.Context, c Change) (err error) {
+func (w *Warehouse) finishChange(ctx context.Context, c TableChange) (err error) {
 	for _, old := range c.Dropped {
 		w.forget(old.Table)
 		if record, _ := w.catalog.Tables.Get(old.Schema, old.Name.Table); record.Pending == catalog.Dropping {

@@ -9,22 +9,22 @@ import (
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 )
 
-// Draft is a table outside the lake that one connection alone knows: a temporary one, or one that a transaction creates.
-type Draft struct {
+// DraftTable is a table outside the lake that one connection alone knows: a temporary one, or one that a transaction creates.
+type DraftTable struct {
 	*Table
-	Rows *delta.Draft
+	Rows *delta.Unlogged
 	id   string
 }
 
 // NewDraft does no I/O. The table's files will be in a new folder under scratch.
-func (w *Warehouse) NewDraft(n Name, origin Origin, owner string, s store.FS, scratch string, d delta.Definition) (*Draft, error) {
+func (w *Warehouse) NewDraft(n Name, origin Origin, owner string, s store.FS, scratch string, d delta.Definition) (*DraftTable, error) {
 	d.ID = uuid.NewString()
 	location := store.Join(store.CanonicalOrSame(scratch), d.ID)
-	rows, err := delta.NewDraft(s, w.footers, location, d)
+	rows, err := delta.NewUnlogged(s, w.footers, location, d)
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{&Table{Name: n, Format: Delta, Location: location, Origin: origin, Owner: owner, warehouse: w, open: rows}, rows, d.ID}, nil
+	return &DraftTable{&Table{Name: n, Format: Delta, Location: location, Origin: origin, Owner: owner, warehouse: w, open: rows}, rows, d.ID}, nil
 }
 
 // CheckFree refuses now what Commit would: a new table that cannot have its name, once some others are dropped.

@@ -56,7 +56,7 @@ func (d Doomed) mark(c *catalog.Catalog, txn *catalog.Txn) {
 	}
 }
 
-// Doom refuses a table as Drop would, and otherwise returns it for a Change.
+// Doom refuses a table as Drop would, and otherwise returns it for a TableChange.
 func (w *Warehouse) Doom(ctx context.Context, t *Table) (Doomed, error) {
 	if err := w.defining.Acquire(ctx, 1); err != nil {
 		return Doomed{}, err

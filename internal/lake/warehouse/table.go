@@ -37,8 +37,9 @@ const (
 	External
 	// RESTCatalog is listed by a catalog or a share. It cannot be dropped.
 	RESTCatalog
-	// Temporary and Uncommitted are those of a Draft.
+	// Temporary is a DraftTable that ends with its connection.
 	Temporary
+	// Uncommitted is a DraftTable that will be Managed if its transaction commits.
 	Uncommitted
 )
 
@@ -53,7 +54,7 @@ type Table struct {
 	// Location is the table's URL in the catalog if its Origin is RESTCatalog.
 	Location string
 	Origin   Origin
-	// Owner is the role that made a Draft, and empty for any other table.
+	// Owner is the role that made a DraftTable, and empty for any other table.
 	Owner string
 
 	warehouse *Warehouse

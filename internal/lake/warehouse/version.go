@@ -33,6 +33,22 @@ func (t *Table) History(ctx context.Context, limit int) (lake.History, error) {
 	return history, t.explain(ctx, err)
 }
 
+// VersionAt returns, for SnapshotAt, the version that was the newest at a time.
+func (t *Table) VersionAt(ctx context.Context, at time.Time) (string, error) {
+	table, err := t.versioned()
+	if err != nil {
+		return "", err
+	}
+	version, err := table.VersionAt(ctx, at)
+	return version, t.explain(ctx, err)
+}
+
+// Detail returns what the table's newest metadata says.
+func (t *Table) Detail(ctx context.Context) (lake.Detail, error) {
+	detail, err := lake.DetailOf(ctx, t.open)
+	return detail, t.explain(ctx, err)
+}
+
 func (t *Table) versioned() (lake.Versioned, error) {
 	if table, ok := t.open.(lake.Versioned); ok {
 		return table, nil

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -117,10 +116,11 @@ func (r *reader) nestedFields(kind schema.Kind, depth int) (fields []schema.Fiel
 	switch kind {
 	case schema.List:
 		fields = schema.ListOf(r.columnType(depth)).Fields
+		fields[0].NotNull = r.accept("NOT NULL")
 	case schema.Map:
 		key := schema.Field{Name: "key", Type: r.columnType(depth), NotNull: true}
 		r.expect(",")
-		fields = []schema.Field{key, {Name: "value", Type: r.columnType(depth)}}
+		fields = []schema.Field{key, {Name: "value", Type: r.columnType(depth), NotNull: r.accept("NOT NULL")}}
 	default:
 		fields = list(r, func() schema.Field {
 			name := r.word().Name // it will be a JSON key, whose case counts
@@ -139,31 +139,4 @@ func (r *reader) closeAngle() {
 		return
 	}
 	r.expect(">")
-}
-
-var spellings = map[schema.Kind]string{
-	schema.Void: "VOID", schema.Int8: "TINYINT", schema.Int32: "INT", schema.Float32: "FLOAT", schema.Float64: "DOUBLE",
-	schema.String: "STRING", schema.Binary: "BINARY", schema.Time: "TIME", schema.Timestamp: "TIMESTAMP",
-	schema.TimestampNTZ: "TIMESTAMP_NTZ", schema.Variant: "VARIANT", schema.List: "ARRAY", schema.Map: "MAP", schema.Struct: "STRUCT",
-}
-
-// SpellType writes a lake type as CREATE TABLE takes it.
-func SpellType(t schema.Type) string {
-	name, special := spellings[t.Kind]
-	switch {
-	case t.Kind == schema.Decimal:
-		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
-	case !special:
-		return strings.ToUpper(t.String())
-	case t.Fields == nil:
-		return name
-	}
-	parts := make([]string, len(t.Fields))
-	for i, field := range t.Fields {
-		parts[i] = SpellType(field.Type)
-		if t.Kind == schema.Struct {
-			parts[i] = field.Name + ": " + parts[i]
-		}
-	}
-	return name + "<" + strings.Join(parts, ", ") + ">"
 }

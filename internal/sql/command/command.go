@@ -126,6 +126,10 @@ type (
 		Table Reference
 		Limit int
 	}
+	// DescribeDetail is DESCRIBE DETAIL.
+	DescribeDetail struct{ Table Reference }
+	// ShowCreateTable is SHOW CREATE TABLE.
+	ShowCreateTable struct{ Table Reference }
 	// ShowTables is SHOW TABLES.
 	ShowTables struct{}
 	// Optimize is OPTIMIZE.

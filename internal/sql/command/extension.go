@@ -20,6 +20,7 @@ var extensions = []struct {
 	{"DESC", (*reader).describe},
 	{"SHOW INDEXES", (*reader).showIndexes},
 	{"SHOW POSITIONS ON", func(r *reader) any { return &ShowPositions{Table: r.name()} }},
+	{"SHOW CREATE TABLE", func(r *reader) any { return &ShowCreateTable{Table: r.name()} }},
 	{"SHOW TABLES", func(*reader) any { return &ShowTables{} }},
 	{"ALTER TABLE", func(r *reader) any {
 		if c := r.changeOwner("TABLE"); c != nil {
@@ -93,8 +94,11 @@ func (r *reader) describe() any {
 	if r.accept("INDEX") {
 		return &DescribeIndex{Index: r.name()}
 	}
-	// A table or a schema may be called history.
-	if len(r.tokens) > 1 && !r.tokens[1].Is(".") && r.accept("HISTORY") {
+	// A table or a schema may be called history or detail.
+	isKeyword := len(r.tokens) > 1 && !r.tokens[1].Is(".")
+	if isKeyword && r.accept("DETAIL") {
+		return &DescribeDetail{Table: r.name()}
+	} else if isKeyword && r.accept("HISTORY") {
 		c := &DescribeHistory{Table: r.name(), Limit: math.MaxInt}
 		if r.accept("LIMIT") {
 			c.Limit = r.integer()

@@ -14,6 +14,11 @@ import (
 
 // Parse reads every statement of a text. A syntax error in any of them fails them all.
 func Parse(text string) ([]Statement, error) {
+	statements, err := parse(text)
+	return statements, grammar.WithSpelling(err, text)
+}
+
+func parse(text string) ([]Statement, error) {
 	tokens, err := grammar.Scan(text)
 	if err != nil {
 		return nil, err

@@ -131,6 +131,8 @@ func FuzzParse(f *testing.F) {
 		f.Add("CREATE TABLE t (a " + written + ") PARTITIONED BY (b date) TBLPROPERTIES (a.b = true)")
 	}
 	f.Add("PREPARE p(int[]) AS DELETE FROM t USING u; EXECUTE p(1); COPY t (a) TO STDOUT csv; SELECT f(case => array(1))")
+	f.Add("CREATE LOCAL TEMP TABLE `a b` (`c` int PRIMARY KEY, CONSTRAINT d UNIQUE (c)) ON COMMIT DROP; CREATE TABLE t (a) AS TABLE u WITH NO DATA")
+	f.Add("SHOW CREATE TABLE t; DESCRIBE DETAIL t; SELECT a:b INTO TEMP t FROM u LEFT ANTI JOIN v; INSERT INTO t DEFAULT VALUES RETURNING *")
 	f.Fuzz(func(t *testing.T, text string) {
 		statements, err := Parse(text)
 		if err != nil {

@@ -95,7 +95,9 @@ func (r *reader) word() sqlrewrite.Identifier {
 		return sqlrewrite.Identifier{}
 	}
 	name := sqlrewrite.Identifier{Name: token.Text, Quoted: token.Text[0] == '"'}
-	if name.Quoted {
+	if backticked, ok := token.Backticked(); ok {
+		name.Name = backticked
+	} else if name.Quoted {
 		name.Name = strings.ReplaceAll(token.Text[1:len(token.Text)-1], `""`, `"`)
 	}
 	if len(name.Name) > maxNameBytes && r.inTemporary { // as Tableau's are
@@ -109,8 +111,9 @@ func (r *reader) word() sqlrewrite.Identifier {
 
 // identifier reads a name, and folds it as PostgreSQL does: ASCII letters only, unless quoted.
 func (r *reader) identifier() sqlrewrite.Identifier {
+	_, isBackticked := r.peek().Backticked()
 	name := r.word()
-	if !name.Quoted {
+	if !name.Quoted && !isBackticked {
 		name.Name = pgfunc.FoldName(name.Name)
 	}
 	return name

@@ -33,7 +33,7 @@ func isComment(text string) bool {
 // skipPiece drops what text starts with: a comment, something in quotes, or else one byte.
 func skipPiece(text string) string {
 	switch {
-	case text[0] == '"' || text[0] == '\'':
+	case text[0] == '"' || text[0] == '\'' || text[0] == '`':
 		_, rest, _ := strings.Cut(text[1:], text[:1])
 		return rest
 	case strings.HasPrefix(text, "--"):

@@ -3,6 +3,7 @@ package grammar
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
@@ -18,17 +19,42 @@ import (
 // Parse parses the statements that tokens, all or some of those of text, spell. Locations in the
 // trees are byte offsets in text.
 func Parse(text string, tokens []Token) ([]*pg.Node, error) {
-	tokens, versions, err := cutVersions(text, tokens)
-	if err != nil {
+	trees, err := parseWith(text, tokens, nil)
+	if pgerr.Code(err) == pgerrcode.SyntaxError {
+		if respelled := respell(text, tokens); !slices.Equal(respelled.shown, tokens) {
+			trees, err = parseWith(text, respelled.shown, respelled)
+		}
+	}
+	return trees, err
+}
+
+// parseWith is given the respelling that the tokens come from, or nil.
+func parseWith(text string, tokens []Token, respelled *respelling) ([]*pg.Node, error) {
+	tokens, versions, moments := cutVersions(tokens)
+	if err := versions.readMoments(text, moments, respelled); err != nil {
 		return nil, err
 	}
+	trees, err := parseShown(text, tokens, versions, respelled)
+	if err == nil && respelled != nil && len(respelled.paths) > 0 { // one did not follow a column
+		colon := respelled.paths[slices.Min(slices.Collect(maps.Keys(respelled.paths)))].colon
+		err = errSyntaxAt(text, colon)
+	}
+	return trees, cmp.Or(err, versions.refuseStray(text))
+}
+
+func errSyntaxAt(text string, token Token) *pgerr.Error {
+	return pgerr.New(pgerrcode.SyntaxError, `syntax error at or near "%s"`, token.Text).At(Position(text, token.Start))
+}
+
+// parseShown parses tokens that PostgreSQL's grammar can take, and restores in the trees what they stand for.
+func parseShown(text string, tokens []Token, versions versionClauses, respelled *respelling) ([]*pg.Node, error) {
 	if err := checkDepth(tokens); err != nil {
 		return nil, err
 	}
 	kept := bytes.Repeat([]byte{' '}, len(text))
 	disguised := make(map[int32]bool)
 	for i, token := range tokens {
-		copy(kept[token.Start:], token.Text)
+		copy(kept[token.Start:], token.spelling())
 		if isReservedName(tokens[i:]) {
 			kept[token.Start] = '_'
 			disguised[int32(token.Start)] = true
@@ -38,7 +64,7 @@ func Parse(text string, tokens []Token) ([]*pg.Node, error) {
 	if err != nil {
 		return nil, syntaxError(err, string(kept), text)
 	}
-	if len(disguised)+len(versions) > 0 {
+	if len(disguised)+len(versions) > 0 || respelled != nil {
 		err = protorange.Range(parsed.ProtoReflect(), func(path protopath.Values) error {
 			message, ok := path.Index(-1).Value.Interface().(protoreflect.Message)
 			if !ok {
@@ -46,14 +72,17 @@ func Parse(text string, tokens []Token) ([]*pg.Node, error) {
 			}
 			restoreName(message.Interface(), disguised)
 			versions.attach(message.Interface())
-			return versions.refuseOn(message.Interface(), text)
+			if err := versions.refuseOn(message.Interface(), text); err != nil || respelled == nil {
+				return err
+			}
+			return respelled.mend(message.Interface())
 		})
 	}
 	trees := make([]*pg.Node, len(parsed.Stmts))
 	for i, statement := range parsed.Stmts {
 		trees[i] = statement.Stmt
 	}
-	return trees, cmp.Or(err, versions.refuseStray(text))
+	return trees, err
 }
 
 // isReservedName reports whether tokens start with one of Databricks' two uses of a word that

@@ -4,6 +4,7 @@ package grammar
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,10 @@ type Token struct {
 	Text    string
 	Start   int
 	Keyword bool
+	// isReserved says that the keyword cannot be a name.
+	isReserved bool
+	// startsMoment marks the first word of a TIMESTAMP AS OF.
+	startsMoment bool
 }
 
 // End returns the offset of the byte after the token.
@@ -49,9 +54,13 @@ func Scan(text string) ([]Token, error) {
 	if !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0 {
 		return nil, pgerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
 	}
-	scanned, err := pg.Scan(text)
+	hidden, err := hideBackticks(text)
 	if err != nil {
-		return nil, syntaxError(err, text, text)
+		return nil, err
+	}
+	scanned, err := pg.Scan(hidden)
+	if err != nil {
+		return nil, syntaxError(err, hidden, text)
 	}
 	tokens := make([]Token, 0, len(scanned.Tokens))
 	for i, t := range scanned.Tokens {
@@ -65,7 +74,10 @@ func Scan(text string) ([]Token, error) {
 				written = text[t.Start:scanned.Tokens[i+1].Start]
 			}
 		}
-		tokens = append(tokens, Token{t.Token, written, int(t.Start), t.KeywordKind != pg.KeywordKind_NO_KEYWORD})
+		tokens = append(tokens, Token{
+			Kind: t.Token, Text: written, Start: int(t.Start),
+			Keyword: t.KeywordKind != pg.KeywordKind_NO_KEYWORD, isReserved: t.KeywordKind == pg.KeywordKind_RESERVED_KEYWORD,
+		})
 	}
 	return tokens, nil
 }
@@ -85,10 +97,26 @@ func syntaxError(err error, parsed, original string) error {
 	if failure.Cursorpos <= 0 {
 		return converted
 	}
-	offset := 0
-	for range failure.Cursorpos - 1 {
-		_, size := utf8.DecodeRuneInString(parsed[offset:])
+	return converted.At(Position(original, offsetOf(parsed, failure.Cursorpos)))
+}
+
+// offsetOf undoes Position.
+func offsetOf(text string, position int) (offset int) {
+	for range position - 1 {
+		_, size := utf8.DecodeRuneInString(text[offset:])
 		offset += size
 	}
-	return converted.At(Position(original, offset))
+	return offset
+}
+
+// tokenAt returns an empty token past either end.
+func tokenAt(tokens []Token, i int) Token {
+	if i < 0 || i >= len(tokens) {
+		return Token{}
+	}
+	return tokens[i]
+}
+
+func startsWith(tokens []Token, words ...string) bool {
+	return len(tokens) >= len(words) && slices.EqualFunc(tokens[:len(words)], words, Token.Is)
 }

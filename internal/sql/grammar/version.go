@@ -17,7 +17,10 @@ import (
 // PostgreSQL's grammar has no place for `t VERSION AS OF 12` or `(DESCRIBE HISTORY t)`, and none of its
 // valid statements has those words. The parser is shown `t` and `(TABLE t)`, and what was cut is then put
 // into the table's node: after a mark, in Relpersistence, which says nothing of a table that is read.
-const constantMark, parameterMark, historyMark = "=", "$", "#"
+const constantMark, parameterMark, momentMark, historyMark, detailMark = "=", "$", "@", "#", "?"
+
+// IsDetail reports whether a table stands for its DESCRIBE DETAIL.
+func IsDetail(table *pg.RangeVar) bool { return table.Relpersistence == detailMark }
 
 // HistoryOf reports whether a table stands for its DESCRIBE HISTORY, and returns the LIMIT of that.
 func HistoryOf(table *pg.RangeVar) (limit int, ok bool) {
@@ -25,7 +28,7 @@ func HistoryOf(table *pg.RangeVar) (limit int, ok bool) {
 	if digits == "" || !ok {
 		return math.MaxInt, ok
 	}
-	limit, _ = strconv.Atoi(digits) // historyAt has checked them
+	limit, _ = strconv.Atoi(digits) // descriptionAt has checked them
 	return limit, true
 }
 
@@ -49,63 +52,99 @@ type versionClause struct {
 // versionClauses has a statement's clauses by the location of the name before each.
 type versionClauses map[int32]versionClause
 
-// cutVersions returns the tokens that the parser is to see, and the clauses.
-func cutVersions(text string, tokens []Token) (rest []Token, _ versionClauses, _ error) {
+// cutVersions returns the tokens that the parser is to see, and the clauses. Moments has the expression
+// of each TIMESTAMP AS OF as a query, for readMoments.
+func cutVersions(tokens []Token) (rest []Token, _ versionClauses, moments []Token) {
 	clauses, from := versionClauses{}, 0
 	for i := 1; i+2 < len(tokens); i++ {
-		if limit, nameEnd, end := historyAt(tokens, i); end > 0 && i > from {
-			clauses[int32(tokens[i+2].Start)] = versionClause{tokens[i], historyMark + limit}
-			rest = append(append(rest, tokens[from:i]...), Token{pg.Token_TABLE, "TABLE", tokens[i].Start, true})
+		if marked, nameEnd, end := descriptionAt(tokens, i); end > 0 && i > from {
+			clauses[int32(tokens[i+2].Start)] = versionClause{tokens[i], marked}
+			rest = append(append(rest, tokens[from:i]...), Token{Kind: pg.Token_TABLE, Text: "TABLE", Start: tokens[i].Start, Keyword: true})
 			rest, from = append(rest, tokens[i+2:nameEnd]...), end
-			continue
-		}
-		if tokens[i].Kind != pg.Token_AS || tokens[i+1].Kind != pg.Token_OF {
 			continue
 		}
 		word, start := tokens[i-1], i-1
 		if start > 1 && tokens[start-1].Kind == pg.Token_FOR {
 			start--
 		}
-		marked, length := versionAt(tokens[i+2:])
-		switch {
-		case length == 0 || start <= from || !isName(tokens[start-1]):
-		case word.Is("TIMESTAMP") || word.Is("SYSTEM_TIME"):
-			return nil, nil, pgerr.New(pgerrcode.FeatureNotSupported, "TIMESTAMP AS OF is not supported").
-				WithHint("Find the version with DESCRIBE HISTORY, and use VERSION AS OF.").At(Position(text, word.Start))
-		case word.Is("VERSION") || word.Is("SYSTEM_VERSION"):
-			name := start - 1
-			for name >= 2 && tokens[name-1].Kind == pg.Token_ASCII_46 {
-				name -= 2
-			}
-			clauses[int32(tokens[name].Start)] = versionClause{tokens[start], marked}
-			rest, from = append(rest, tokens[from:start]...), i+2+length
+		if tokens[i].Kind != pg.Token_AS || tokens[i+1].Kind != pg.Token_OF || start <= from || !isName(tokens[start-1]) {
+			continue
 		}
+		marked, length := momentMark, 0
+		if word.Is("VERSION") || word.Is("SYSTEM_VERSION") {
+			marked, length = versionAt(tokens[i+2:])
+		} else if word.startsMoment {
+			length = momentLength(tokens[i+2:])
+		}
+		if length == 0 {
+			continue
+		} else if marked == momentMark {
+			moments = append(moments, Token{Kind: pg.Token_ASCII_59, Text: ";", Start: word.Start}, Token{Kind: pg.Token_SELECT, Text: "SELECT", Start: word.Start + 1})
+			moments = append(moments, tokens[i+2:i+2+length]...)
+		}
+		clauses[int32(tokens[nameStart(tokens, start-1)].Start)] = versionClause{tokens[start], marked}
+		rest, from = append(rest, tokens[from:start]...), i+2+length
 	}
 	if from == 0 {
 		return tokens, nil, nil
 	}
-	return append(rest, tokens[from:]...), clauses, nil
+	return append(rest, tokens[from:]...), clauses, moments
 }
 
-// historyAt finds where the name and the whole end, if tokens[i] starts a DESCRIBE HISTORY in
+// readMoments puts into the clauses of TIMESTAMP AS OF their expressions, which the queries select in order.
+func (c versionClauses) readMoments(text string, queries []Token, respelled *respelling) error {
+	if queries == nil {
+		return nil
+	}
+	trees, err := parseShown(text, queries, nil, respelled)
+	for _, location := range slices.Sorted(maps.Keys(c)) {
+		clause := c[location]
+		if clause.marked != momentMark || err != nil {
+			continue
+		} else if len(trees) == 0 || len(trees[0].GetSelectStmt().GetTargetList()) != 1 {
+			return errSyntaxAt(text, clause.first)
+		}
+		clause.marked, err = markMoment(trees[0].GetSelectStmt().TargetList[0].GetResTarget().Val)
+		c[location], trees = clause, trees[1:]
+	}
+	return err
+}
+
+// nameStart returns the place of the first part of the dotted name whose last part is at a place, and nameEnd the place after the last.
+func nameStart(tokens []Token, last int) int {
+	for last >= 2 && tokens[last-1].Is(".") {
+		last -= 2
+	}
+	return last
+}
+
+func nameEnd(tokens []Token, first int) int {
+	for tokenAt(tokens, first+1).Is(".") && isName(tokenAt(tokens, first+2)) {
+		first += 2
+	}
+	return first + 1
+}
+
+// descriptionAt finds where the name and the whole end, if tokens[i] starts a DESCRIBE HISTORY or DETAIL in
 // parentheses. Otherwise end is 0.
-func historyAt(tokens []Token, i int) (limit string, nameEnd, end int) {
-	if tokens[i-1].Kind != pg.Token_ASCII_40 || !tokens[i+1].Is("HISTORY") || !tokens[i].Is("DESCRIBE") && !tokens[i].Is("DESC") || !isName(tokens[i+2]) {
+func descriptionAt(tokens []Token, i int) (marked string, afterName, end int) {
+	if tokens[i-1].Kind != pg.Token_ASCII_40 || !tokens[i].Is("DESCRIBE") && !tokens[i].Is("DESC") || !isName(tokens[i+2]) {
 		return "", 0, 0
 	}
-	for nameEnd = i + 3; nameEnd+1 < len(tokens) && tokens[nameEnd].Is(".") && isName(tokens[nameEnd+1]); {
-		nameEnd += 2
-	}
-	end = nameEnd
-	if end+1 < len(tokens) && tokens[end].Is("LIMIT") {
-		if _, err := strconv.Atoi(tokens[end+1].Text); err == nil {
-			limit, end = tokens[end+1].Text, end+2
+	afterName = nameEnd(tokens, i+2)
+	switch end = afterName; {
+	case tokens[i+1].Is("DETAIL"):
+		marked = detailMark
+	case tokens[i+1].Is("HISTORY"):
+		marked = historyMark
+		if _, err := strconv.Atoi(tokenAt(tokens, end+1).Text); err == nil && tokens[end].Is("LIMIT") {
+			marked, end = historyMark+tokens[end+1].Text, end+2
 		}
 	}
-	if end == len(tokens) || !tokens[end].Is(")") {
+	if marked == "" || !tokenAt(tokens, end).Is(")") {
 		return "", 0, 0
 	}
-	return limit, nameEnd, end
+	return marked, afterName, end
 }
 
 func isName(t Token) bool { return t.Keyword || t.Kind == pg.Token_IDENT || t.Kind == pg.Token_UIDENT }
@@ -162,7 +201,7 @@ func (c versionClauses) refuseOn(node proto.Message, text string) error {
 	if table, ok := node.(*pg.RangeVar); ok {
 		if clause, ok := c[table.Location]; ok {
 			return pgerr.New(pgerrcode.FeatureNotSupported, "a version of a table can only be read").
-				WithHint("Leave out VERSION AS OF to change the table as it is.").At(Position(text, clause.first.Start))
+				WithHint("Leave out AS OF to change the table as it is.").At(Position(text, clause.first.Start))
 		}
 	}
 	return nil
@@ -174,6 +213,5 @@ func (c versionClauses) refuseStray(text string) error {
 		return nil
 	}
 	first := c[slices.Min(slices.Collect(maps.Keys(c)))].first
-	return pgerr.New(pgerrcode.SyntaxError, `syntax error at or near "%s"`, first.Text).
-		WithHint("VERSION AS OF comes right after the name of a table, before its alias.").At(Position(text, first.Start))
+	return errSyntaxAt(text, first).WithHint("VERSION AS OF and TIMESTAMP AS OF come right after the name of a table, before its alias.")
 }

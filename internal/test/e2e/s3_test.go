@@ -82,6 +82,10 @@ func (l s3Lake) lifecycle() {
 	require.Equal(l, "all is well", elsewhere.Line("SELECT message FROM remote"))
 	require.Equal(l, "all is well", l.connect().Line("SELECT message FROM logs"), "a server without a record discovers it")
 
+	c.Run("BEGIN", "DROP TABLE logs", "CREATE TABLE logs PARTITIONED BY (n) AS SELECT 1 AS n, 'anew' AS message", s3CreateIndex, "COMMIT")
+	require.Equal(l, "1|anew", elsewhere.Line("SELECT * FROM remote TIMESTAMP AS OF now()"))
+	require.Equal(l, "0|idx|1", c.Line("SELECT count(*) FROM logs WHERE search(message, 'anywhere')")+"|"+c.Line("SELECT indexes_used, files_total FROM pgsearch.last_scan"))
+
 	c.Run("DROP TABLE logs")
 	left, err := cloud.NewRouter().List(l.Context(), l.folder+"/logs/_delta_log")
 	require.NoError(l, err)

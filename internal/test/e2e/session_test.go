@@ -120,7 +120,7 @@ func TestTransactionStates(t *testing.T) {
 	s := servertest.Start(t)
 	c, other := s.Connect(), s.Connect()
 	c.Run("CREATE TABLE a (n INT); CREATE TABLE b (n INT)", "BEGIN; SAVEPOINT s")
-	c.Fails(pgerrcode.ActiveSQLTransaction, "DROP TABLE b")
+	c.Fails(pgerrcode.ActiveSQLTransaction, "CREATE SCHEMA s")
 	require.EqualValues(t, 'E', c.PgConn().TxStatus())
 	c.Fails(pgerrcode.InFailedSQLTransaction, "SELECT 1")
 	c.Run("ROLLBACK TO s", "INSERT INTO a VALUES (1)")

@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
@@ -19,7 +20,7 @@ func (b *binder) typeCast(s *scope, node *pg.TypeCast) *tree.Expr {
 	}
 	to := b.typeNamed(node.TypeName)
 	var e *tree.Expr
-	if array := node.Arg.GetAArrayExpr(); array != nil && to.Kind == schema.List {
+	if array := node.Arg.GetAArrayExpr(); array != nil && to.Kind == schema.List && !grammar.IsTry(node) {
 		items := b.exprs(s, array.Elements)
 		for i, item := range items {
 			b.needScalar(item)
@@ -32,7 +33,9 @@ func (b *binder) typeCast(s *scope, node *pg.TypeCast) *tree.Expr {
 	} else {
 		e = b.expr(s, node.Arg)
 	}
-	b.at(node.Location)
+	if b.at(node.Location); grammar.IsTry(node) {
+		e = b.tryCast(e, to)
+	}
 	modifiers := b.modifiers(node.TypeName)
 	if to.Kind == schema.Interval && len(modifiers) > 0 {
 		e = b.intervalOfFields(e, modifiers)

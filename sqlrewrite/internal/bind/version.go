@@ -2,6 +2,7 @@ package bind
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -20,9 +21,17 @@ type VersionedNamespace interface {
 	History(schema, name tree.Identifier, limit int) (*tree.Relation, error)
 }
 
+// TimedNamespace is what a VersionedNamespace must also be for TIMESTAMP AS OF and DESCRIBE DETAIL.
+type TimedNamespace interface {
+	// VersionAt returns, for RelationAt, the version that a table had at a time.
+	VersionAt(schema, name tree.Identifier, at time.Time) (string, error)
+	// Detail returns a relation with one row about a table.
+	Detail(schema, name tree.Identifier) (*tree.Relation, error)
+}
+
 func isVersioned(table *pg.RangeVar) bool {
 	_, isHistory := grammar.HistoryOf(table)
-	return isHistory || grammar.VersionOf(table) != nil
+	return isHistory || grammar.IsDetail(table) || grammar.VersionOf(table) != nil || grammar.MomentOf(table) != nil
 }
 
 // findRelation finds a table, a version of it, or its history. While a version is a parameter
@@ -38,10 +47,40 @@ func (b *binder) findRelation(in, name tree.Identifier, table *pg.RangeVar) (*tr
 	if limit, ok := grammar.HistoryOf(table); ok {
 		return versioned.History(in, name, limit)
 	}
-	if version, known := b.versionValue(grammar.VersionOf(table)); known {
+	if grammar.VersionOf(table) == nil {
+		return b.findTimed(versioned, in, name, table)
+	} else if version, known := b.versionValue(grammar.VersionOf(table)); known {
 		return versioned.RelationAt(in, name, version)
 	}
 	return b.Namespace.Relation(in, name)
+}
+
+func (b *binder) findTimed(versioned VersionedNamespace, in, name tree.Identifier, table *pg.RangeVar) (*tree.Relation, error) {
+	const construct = "TIMESTAMP AS OF"
+	timed, ok := versioned.(TimedNamespace)
+	if !ok {
+		b.refuse(construct + " or DESCRIBE DETAIL")
+	} else if grammar.IsDetail(table) {
+		return timed.Detail(in, name)
+	}
+	e := b.expr(new(scope).enter(construct, 0), grammar.MomentOf(table))
+	if e.Type.Kind == schema.String { // as in Databricks, and as some drivers send every parameter
+		e = b.cast(e, pgfunc.Timestamptz)
+	}
+	e = b.folded(b.argumentOf(construct, e, pgfunc.Timestamptz))
+	switch b.at(table.Location); {
+	case e.Traits&^tree.HasParameter != 0:
+		b.refuse("a subquery or a volatile function in " + construct)
+	case e.IsNull():
+		b.fail(pgerrcode.NullValueNotAllowedDataException, "argument of %s must not be null", construct)
+	case e.Form != tree.Constant:
+		return b.Namespace.Relation(in, name)
+	}
+	version, err := timed.VersionAt(in, name, time.UnixMicro(e.Value.(int64)))
+	if err != nil {
+		return nil, err
+	}
+	return versioned.RelationAt(in, name, version)
 }
 
 func (b *binder) versionValue(version *pg.Node) (value string, known bool) {

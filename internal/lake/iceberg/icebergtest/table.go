@@ -31,6 +31,8 @@ type Table struct {
 	// Snapshots is the metadata's list, and Refs its branches and tags. A snapshot's id counts from 1.
 	Snapshots []map[string]any
 	Refs      map[string]any
+	// Log is the snapshot log, to which a Commit adds its own.
+	Log []map[string]any
 	// MetadataFile is the location of the newest one.
 	MetadataFile string
 
@@ -118,6 +120,7 @@ func (b *Table) Commit(files ...ice.DataFile) {
 	if b.sequence > 1 {
 		snapshot["parent-snapshot-id"] = b.sequence - 1
 	}
+	b.Log = append(b.Log, map[string]any{"snapshot-id": b.sequence, "timestamp-ms": b.sequence * 1000})
 	if b.Snapshots = append(b.Snapshots, snapshot); b.Refs == nil {
 		b.Refs = map[string]any{}
 	}
@@ -125,6 +128,7 @@ func (b *Table) Commit(files ...ice.DataFile) {
 		"format-version": b.format, "table-uuid": b.id, "location": b.Recorded, "properties": b.Properties,
 		"schemas": b.schemas, "current-schema-id": len(b.schemas) - 1, "partition-specs": b.specs,
 		"last-column-id": 1000, "last-sequence-number": b.sequence, "snapshots": b.Snapshots, "refs": b.Refs, "current-snapshot-id": b.sequence,
+		"snapshot-log": b.Log, "default-spec-id": len(b.specs) - 1,
 	})
 	require.NoError(b.t, err)
 	b.MetadataFile = store.Join(b.Folder, "metadata", fmt.Sprintf("v%d.metadata.json", b.sequence))

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pgsearch/pgsearch/internal/lake"
@@ -10,17 +11,17 @@ import (
 	"github.com/pgsearch/pgsearch/internal/lake/store"
 )
 
-// Draft is a table that has data files but no log: all of it is one write that is never committed. It serves
+// Unlogged is a draft: a table that has data files but no log. All of it is one write that is never committed. It serves
 // as a temporary table, and as a new one until it is staged. Only Snapshot is safe for concurrent use.
-type Draft struct {
+type Unlogged struct {
 	write   *txn
 	settled atomic.Pointer[lake.Snapshot]
 	// serials has the counter of each serial column.
 	serials map[string]lake.Step
 }
 
-// NewDraft returns an empty one, whose files will be in a folder of its own. It does no I/O.
-func NewDraft(s store.FS, footers *parquet.Cache, folder string, d Definition) (*Draft, error) {
+// NewUnlogged returns an empty one, whose files will be in a folder of its own. It does no I/O.
+func NewUnlogged(s store.FS, footers *parquet.Cache, folder string, d Definition) (*Unlogged, error) {
 	l, err := d.layout()
 	if err != nil {
 		return nil, err
@@ -29,23 +30,23 @@ func NewDraft(s store.FS, footers *parquet.Cache, folder string, d Definition) (
 	state := deltalog.NewState(t.root)
 	state.Version, state.Protocol, state.Metadata = 0, l.protocol, l.metadata
 	empty := t.viewOf(state, nil, nil)
-	draft := &Draft{write: &txn{table: t, base: empty}, serials: map[string]lake.Step{}}
+	draft := &Unlogged{write: &txn{table: t, base: empty}, serials: map[string]lake.Step{}}
 	draft.settled.Store(empty.snapshot)
 	return draft, empty.refusal
 }
 
 // Snapshot implements lake.Table. It shows the rows as of the last Settle; the Writer's shows them all.
-func (d *Draft) Snapshot(context.Context) (*lake.Snapshot, error) { return d.settled.Load(), nil }
+func (d *Unlogged) Snapshot(context.Context) (*lake.Snapshot, error) { return d.settled.Load(), nil }
 
 // Writer returns the draft's one write, which must not be committed. Its Abort deletes the files.
-func (d *Draft) Writer() lake.Writer { return d.write }
+func (d *Unlogged) Writer() lake.Writer { return d.write }
 
 // Settle follows a Savepoint, and deletes the files that only earlier ones need. It returns what takes the place of all of them.
-func (d *Draft) Settle(ctx context.Context) lake.Savepoint {
+func (d *Unlogged) Settle(ctx context.Context) lake.Savepoint {
 	x := d.write
 	if len(x.dropped) > 0 {
 		live := x.liveFiles()
-		x.added, x.dropped = append(live, x.dropped...), nil
+		x.added, x.dropped = slices.Concat(live, x.dropped), nil
 		x.RollbackTo(ctx, lake.Savepoint{Added: len(live)})
 	}
 	d.settled.Store(x.base.snapshot.WithFiles(filesOf(x.added)))
@@ -53,7 +54,7 @@ func (d *Draft) Settle(ctx context.Context) lake.Savepoint {
 }
 
 // TakeSerials is as in lake.Writable.
-func (d *Draft) TakeSerials(column string, count int) (first int64) {
+func (d *Unlogged) TakeSerials(column string, count int) (first int64) {
 	l := d.write.base.layout
 	counter := l.serialCounter(findColumn(l.fields, column))
 	taken := d.serials[counter].To
@@ -62,7 +63,7 @@ func (d *Draft) TakeSerials(column string, count int) (first int64) {
 }
 
 // firstCommit returns the actions that make a table of the draft.
-func (d *Draft) firstCommit() ([]deltalog.Action, error) {
+func (d *Unlogged) firstCommit() ([]deltalog.Action, error) {
 	x, l := d.write, d.write.base.layout
 	whole := &proposal{txn: x, CommitOptions: lake.CommitOptions{Counters: d.serials}, adds: x.liveFiles()}
 	actions, err := nextCommit{layout: l}.actions([]*proposal{whole})
