@@ -83,9 +83,10 @@ func (a analysis) holds(n *node, at place) (demand Demand) {
 // scalar returns the string or number that a node always gives, or "".
 func (a analysis) scalar(n *node) string {
 	var x item
-	if n.kind == literal {
+	switch n.kind {
+	case literal:
 		x.text = n.text
-	} else if n.kind == variable {
+	case variable:
 		x.text = rawjson.Field(a.variables, rawjson.Unquote(n.text)).Raw
 	}
 	if n.next != nil || x.text == "" || !x.isString() && !x.isNumber() {

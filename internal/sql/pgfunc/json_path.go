@@ -167,7 +167,7 @@ func readPathTime(text, template string) (t jsonpath.Time, err error) {
 				t.HasDate = true
 			}
 			err = r.readPattern(part, parts[i+1:])
-		case !part.quoted && !strings.Contains("-./,':; ", part.text):
+		case !part.quoted && !strings.ContainsAny(part.text, "-./,':; "):
 			err = fmt.Errorf(`%w: "%s"`, jsonpath.ErrTemplate, part.text)
 		default:
 			if r.rest, fits = strings.CutPrefix(r.rest, part.text); !fits {

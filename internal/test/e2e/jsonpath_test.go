@@ -128,4 +128,21 @@ func TestAnEqualityInAPathSkipsFiles(t *testing.T) {
 		require.Equal(t, "1", c.Line("SELECT count(*) FROM docs WHERE "+condition), condition)
 		require.Equal(t, "1", c.Line("SELECT files_read FROM pgsearch.last_scan"), condition)
 	}
+	for format, path := range []string{"$.order_id == 8172345678", "\x01$.order_id == 8172345678"} {
+		result := c.PgConn().ExecParams(t.Context(), "SELECT 1 FROM docs WHERE attrs @@ $1", [][]byte{[]byte(path)}, nil, []int16{int16(format)}, nil).Read()
+		require.NoError(t, result.Err)
+		require.Len(t, result.Rows, 1)
+		require.Equal(t, "1", c.Line("SELECT files_read FROM pgsearch.last_scan"))
+	}
+}
+
+func TestAPathSeesOnlyWhatAMaskShows(t *testing.T) {
+	admin, guest := startWithGuest(t)
+	admin.Run("CREATE TABLE docs (attrs VARIANT)", `INSERT INTO docs VALUES ('{"user": "annabel"}')`, "CREATE SEARCH INDEX d ON docs (attrs)",
+		`CREATE FUNCTION hide(v jsonb) RETURNS jsonb RETURN v || '{"user": "hidden"}'`,
+		"ALTER TABLE docs ALTER COLUMN attrs SET MASK hide", "GRANT SELECT ON docs TO guest")
+	for user, count := range map[string]string{`"annabel"`: "0", `"hidden"`: "1"} {
+		require.Equal(t, count, guest.Line("SELECT count(*) FROM docs WHERE attrs @@ '$.user == "+user+"'"))
+		require.Equal(t, count, guest.Line("SELECT count(*) FROM docs WHERE attrs -> 'user' = '"+user+"'"))
+	}
 }

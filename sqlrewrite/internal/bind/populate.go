@@ -86,11 +86,13 @@ func (b *binder) readRecords(s *scope, name string, given arguments) *recordRead
 		}
 	}
 	r := new(recordReader)
-	if len(given.names) > 0 || !populates && len(args) != 1 || populates && (len(args) != 2 || pgfunc.CoercionOf(args[1].Type, t) != pgfunc.Implicit) {
+	switch {
+	case len(given.names) > 0, !populates && len(args) != 1, populates && (len(args) != 2 || pgfunc.CoercionOf(args[1].Type, t) != pgfunc.Implicit):
 		b.check(noFunction(name, given, false))
-	} else if populates && args[0].Type.Kind == schema.Struct {
+	case !populates:
+	case args[0].Type.Kind == schema.Struct:
 		r.base = args[0]
-	} else if populates && (!args[0].IsNull() || !pgfunc.Is(args[0].Type, schema.Of(schema.Struct))) {
+	case !args[0].IsNull() || !pgfunc.Is(args[0].Type, schema.Of(schema.Struct)): // NULL::record leaves the columns to a list
 		b.fail(pgerrcode.DatatypeMismatch, "first argument of %s must be a row type", name)
 	}
 	r.objects = b.apply(pgfunc.JSONObjects(name, ofArray), []*tree.Expr{b.cast(args[len(args)-1], t)}, t)
@@ -115,11 +117,12 @@ func (b *binder) populatedRow(r *recordReader) *tree.Expr {
 
 // baseOf returns the row whose columns a call in FROM gives.
 func (b *binder) baseOf(r *recordReader, definitions []*pg.Node) *tree.Expr {
-	if r.base != nil && len(definitions) > 0 {
+	switch {
+	case r.base != nil && len(definitions) > 0:
 		b.fail(pgerrcode.SyntaxError, "a column definition list is redundant for a function returning a named composite type")
-	} else if r.base != nil {
+	case r.base != nil:
 		return r.base
-	} else if len(definitions) == 0 {
+	case len(definitions) == 0:
 		b.fail(pgerrcode.SyntaxError, `a column definition list is required for functions returning "record"`)
 	}
 	return tree.Null(schema.Type{Kind: schema.Struct, Fields: tree.Map(definitions, func(node *pg.Node) schema.Field {
