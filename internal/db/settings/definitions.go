@@ -83,6 +83,7 @@ var definitionList = []definition{
 	{name: "pgsearch.vacuum_retention_check", initial: "on", check: boolean, description: "Whether VACUUM refuses a retention below the table's."},
 	{name: "plan_cache_mode", initial: "auto", check: oneOf("auto", "force_generic_plan", "force_custom_plan"), description: noEffect},
 	{name: "port", description: "The port that the client connected to."},
+	{name: "quote_all_identifiers", initial: "off", check: boolean, description: noEffect},
 	{name: "role", initial: auth.NoRole, check: role, description: "The role whose privileges apply."},
 	{name: "row_security", initial: "on", check: boolean, description: "With off, a query that a rule would limit is an error."},
 	{name: "search_path", initial: `"$user", public`, check: searchPath, description: "The schemas in which a bare name is sought."},

@@ -10,12 +10,12 @@ import (
 )
 
 func init() {
-	generators["pg_roles"] = (*reading).roles
+	generators["pg_roles"] = func(r *reading) error { return r.roles("********") }
 	generators["pg_authid"] = func(r *reading) error {
 		if err := r.actor().Check(auth.ReadPasswords); err != nil {
 			return err
 		}
-		return r.roles()
+		return r.roles(nil) // pg_dumpall would make a password of any text
 	}
 	generators["pg_auth_members"] = infallible(func(r *reading) {
 		for _, profile := range r.Catalog.RoleProfiles.All() {
@@ -40,12 +40,12 @@ func init() {
 }
 
 // roles never shows a verifier, not even to a superuser.
-func (r *reading) roles() error {
+func (r *reading) roles(password any) error {
 	for _, role := range r.Catalog.Roles.All() {
 		r.add(row{
 			"oid": r.roleOID(role.Name), "rolname": role.Name, "rolsuper": role.Superuser, "rolinherit": !role.NoInherit,
 			"rolcreaterole": role.Superuser, "rolcreatedb": false, "rolcanlogin": role.Login, "rolreplication": false,
-			"rolbypassrls": false, "rolconnlimit": -1, "rolpassword": "********",
+			"rolbypassrls": false, "rolconnlimit": -1, "rolpassword": password,
 		})
 	}
 	return nil
