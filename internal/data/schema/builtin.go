@@ -51,6 +51,7 @@ var Builtins = []Builtin{
 	aliased(1042, 1014, "bpchar", "character", -1, Of(String)),
 	aliased(1043, 1015, "varchar", "character varying", -1, Of(String)),
 	aliased(2202, 2207, "regprocedure", "regprocedure", 4, Of(Int64)),
+	aliased(2204, 2209, "regoperator", "regoperator", 4, Of(Int64)),
 	aliased(2205, 2210, "regclass", "regclass", 4, Of(Int64)),
 	aliased(2206, 2211, "regtype", "regtype", 4, Of(Int64)),
 	aliased(2249, 2287, "record", "record", -1, Of(String)),

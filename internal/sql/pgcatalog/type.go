@@ -20,14 +20,18 @@ var typeTraits = map[string]string{
 	"uuid": "Ucp_", "json": "Uix_", "jsonb": "Uix_", "inet": "Iim*_", "aclitem": "Uip", "xid": "Uip", "pg_node_tree": "Zix_",
 	"oid": "Nip*", "regproc": "Nip", "regprocedure": "Nip", "regclass": "Nip", "regtype": "Nip", "regnamespace": "Nip", "regrole": "Nip",
 	"jsonpath": "Uix_", "int2vector": "Aip", "oidvector": "Aip",
+	"regoperator": "Nip", "trigger": "Pip_", "event_trigger": "Pip_", "internal": "Pdp_",
 	"unknown": "Xcp", "record": "Pdx_", "void": "Pip_", "any": "Pip_", "anyarray": "Pdx_", "anyelement": "Pip_",
 }
 
-// pseudoTypes occur only in functions' signatures.
+// pseudoTypes occur only in functions' signatures, or in clients' questions about those.
 var pseudoTypes = []schema.Builtin{
 	{OID: 2276, Name: "any", SQLName: `"any"`, Size: 4},
 	{OID: 2277, Name: "anyarray", SQLName: "anyarray", Size: -1},
 	{OID: 2283, Name: "anyelement", SQLName: "anyelement", Size: 4},
+	{OID: 2279, Name: "trigger", SQLName: "trigger", Size: 4},
+	{OID: 2281, Name: "internal", SQLName: "internal", Size: 8},
+	{OID: 3838, Name: "event_trigger", SQLName: "event_trigger", Size: 4},
 }
 
 const (

@@ -23,3 +23,4 @@ SELECT setseed(1.5) -- error 22023
 SELECT setseed('NaN') -- error 22023
 SELECT set_config('seed', '2', false) -- error 22023
 SELECT current_setting('app.effect') FROM (SELECT set_config('app.effect', 'seen', true)) unread
+SELECT 'trigger'::regtype::oid, to_regtype('event_trigger')::text, '+(int4, int4)'::regoperator::text, '-(NONE, bigint)'::regoperator::text, to_regoperator('+(bool,bool)')::text
