@@ -91,6 +91,9 @@ func TestQuotientsAreStoredAndBoundExactly(t *testing.T) {
 	require.Equal(t, "1000000000000000150.500000000000000000|42.857142857142857100", pair.ours.Line("SELECT * FROM q WHERE part > 1"))
 	require.Equal(t, "18014398509481987.000000000000000000|0.666666666666666667", pair.ours.Line("SELECT * FROM q WHERE part < 1"))
 
+	pair.ours.Run("PREPARE parts (numeric, numeric[]) AS SELECT $1 / 4, $2")
+	require.Equal(t, "0.37500000000000000000|{1,2.50}", pair.ours.Line("EXECUTE parts (1.50, ARRAY[1, 2.50])"))
+
 	const sql = "SELECT $1::numeric / id, avg(id * $1) OVER (), id / 4.0 = ANY ($2), $2::numeric[] FROM logs WHERE id < 9 ORDER BY id"
 	for _, number := range []string{"7.50", "1e-45", strings.Repeat("123456789", 5) + ".5"} {
 		args := [][]byte{[]byte(number), []byte("{1,0.50," + number + "}")}
@@ -100,5 +103,14 @@ func TestQuotientsAreStoredAndBoundExactly(t *testing.T) {
 			require.NoError(t, got.Err)
 			require.Equal(t, want.Rows, got.Rows, number)
 		}
+	}
+}
+
+func TestConditionsOnMixedScalesSkipFiles(t *testing.T) {
+	pair := startTwins(t)
+	for condition, files := range map[string]string{"cost > 9.995": "0", "cost IN (0.0100, 100.5)": "1", "cost <> 0.070": "3"} {
+		sql := "SELECT * FROM (SELECT cost FROM logs UNION ALL SELECT 100.5) s WHERE " + condition
+		pair.agree(t, sql, sql, pgtype.TextFormatCode)
+		require.Equal(t, files, pair.ours.Line("SELECT files_read FROM pgsearch.last_scan"), sql)
 	}
 }

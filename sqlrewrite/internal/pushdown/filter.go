@@ -154,6 +154,9 @@ func (t translator) comparison(operator tree.Comparison, subject, other *tree.Ex
 	if value == nil {
 		return settled(false)
 	}
+	if subject.Means(pgfunc.Respells) && pgfunc.IsVarying(subject.Type) {
+		return t.varying(operator, subject.Args[0], value)
+	}
 	if place, ok := scalarColumn(t.table, unwidened(subject)); ok {
 		return exactly(scan.Compare{Column: place, Op: scanOps[operator], Value: value})
 	}
@@ -174,6 +177,18 @@ func (t translator) comparison(operator tree.Comparison, subject, other *tree.Ex
 		}
 	}
 	return t.rising(operator, subject, value)
+}
+
+// varying tests a DECIMAL that was made Varying, as for a UNION of mixed scales.
+func (t translator) varying(operator tree.Comparison, subject *tree.Expr, packed any) translation {
+	if !subject.Means(pgfunc.Converts) || subject.Args[0].Type.Kind != schema.Decimal {
+		return translation{}
+	}
+	bound, err := tree.NewConstant(pgfunc.Numeric, packed)
+	if err != nil || pgfunc.IsVarying(pgfunc.CommonNumeric(subject.Args[0].Type, bound.Type)) {
+		return translation{}
+	}
+	return t.comparison(operator, subject.Args[0], bound)
 }
 
 // fieldOf returns the place of the table's field that e is. The shard counts as one.
