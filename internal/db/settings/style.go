@@ -75,6 +75,11 @@ func timeNotation(dateStyle, intervalStyle string) pgvalue.Notation {
 	}
 }
 
+// IsOfStyle reports whether a setting is one of those that make up a Profile's Style.
+func IsOfStyle(key string) bool {
+	return slices.Contains([]string{"timezone", "datestyle", "intervalstyle", "bytea_output", "extra_float_digits"}, key)
+}
+
 func (c *Profile) deriveStyle() {
 	if name := c.Get("timezone"); c.Zone == nil || c.Zone.String() != name {
 		c.Zone, _ = pgvalue.LoadZone(name) // it was checked when it was set

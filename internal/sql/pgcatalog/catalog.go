@@ -59,6 +59,8 @@ type System struct {
 	routines      func() *routines
 
 	opening opening
+	// foreseen has the settings as the statement's calls of set_config will leave them. Only planning uses it.
+	foreseen settings.Holder
 }
 
 // New returns the catalog for one statement, which ends with ctx.

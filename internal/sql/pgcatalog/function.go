@@ -62,6 +62,9 @@ func (c *System) Functions(schemaName, name string) []*pgfunc.Function {
 			bound.Call = func(_ *pgfunc.Env, _ []schema.Type, args []any) (any, error) {
 				return f.run(c, args)
 			}
+			if f.Name == "set_config" {
+				bound.Restyle = c.foreseeStyle
+			}
 			overloads = append(overloads, &bound)
 		}
 	}

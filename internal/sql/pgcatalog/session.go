@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/db/settings"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
@@ -71,6 +72,15 @@ func setConfig(c *System, args []any) (any, error) {
 	}
 	err := c.Settings.SetText(key, value, args[2] == true)
 	return c.Settings.Load().Get(key), err
+}
+
+func (c *System) foreseeStyle(args []any) pgvalue.Style {
+	c.foreseen.CompareAndSwap(nil, c.Settings.Load())
+	name, _ := args[0].(string)
+	if value, given := args[1].(string); given && settings.IsOfStyle(strings.ToLower(name)) {
+		_ = c.foreseen.SetText(strings.ToLower(name), value, true) // the call itself will fail
+	}
+	return c.foreseen.Load().Style
 }
 
 func timeZones() (rows []any) {

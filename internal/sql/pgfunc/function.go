@@ -84,6 +84,8 @@ type Function struct {
 	// Specialize, if set, chooses how to compute one call, from how its arguments are held and
 	// from those that are constant. It must not change the result's PostgreSQL type.
 	Specialize func(env *Env, args []Operand) (Function, error)
+	// Restyle, if set, returns the session's style as it will be after a call with these arguments, and the calls foreseen before it.
+	Restyle func(args []any) pgvalue.Style
 	// Then, if set, turns an aggregate's result into the one that the query sees.
 	Then *Function
 }

@@ -88,7 +88,7 @@ func Select(in Input) (out Bound, err error) {
 	b := &binder{Input: in, location: -1, onUse: map[*tree.Attribute]func(){}}
 	b.ParameterTypes = append([]schema.Type(nil), in.ParameterTypes...)
 	out.Query = b.query(in.Statement, nil, in.Targets)
-	b.location = -1
+	b.location, in.Env.Sequential = -1, b.Env.Sequential // b.Env may have become a copy
 	if in.Targets != nil {
 		out.Query = b.assign(out.Query)
 	}

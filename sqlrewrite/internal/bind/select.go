@@ -132,6 +132,9 @@ func (b *binder) list(s *scope, nodes []*pg.Node) []named {
 			e := b.expr(s, node)
 			columns = append(columns, named{name: columnName(node, e), expr: e})
 		}
+		if len(columns) > 0 {
+			b.followRestyling(columns[len(columns)-1].expr)
+		}
 	}
 	return columns
 }

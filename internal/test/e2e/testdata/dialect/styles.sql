@@ -68,3 +68,6 @@ SET TIME ZONE LOCAL
 SELECT current_setting('TimeZone'), event_time, to_char(event_time, 'TZ') FROM logs WHERE id = 1
 SELECT set_config('IntervalStyle', 'ISO_8601', true), set_config('TimeZone', 'GMT-05:30', true), event_time, interval '1 day' FROM logs WHERE id = 1
 RESET ALL
+SELECT set_config('TimeZone', 'GMT-05:30', true), set_config('IntervalStyle', 'iso_8601', true), event_time::text, event_time::date, extract(hour FROM event_time), (event_time - day)::text, interval '1 day'::text, '2026-01-01'::timestamptz::text FROM logs WHERE id = 1
+SELECT day::text, '01/02/03'::date, '01/02/03'::text::date, date_trunc('day', event_time) FROM (SELECT set_config('DateStyle', 'SQL', true) a, set_config('DateStyle', 'DMY', true) b) chosen, logs WHERE id = 1
+WITH chosen AS (SELECT set_config('TimeZone', '-3.5', true)) SELECT to_json(event_time), event_time FROM chosen, logs WHERE id = 1
