@@ -105,6 +105,8 @@ func (p *plan) compile(f Filter) *condition {
 		return c
 	case Or:
 		return p.compileOr(f)
+	case Not:
+		return p.compileNot(f)
 	case Text:
 		return p.compileText(f)
 	case Compare:
@@ -133,7 +135,11 @@ func (p *plan) leaf(column int, test predicate) *condition {
 // cost ranks conditions so that an AND tries those on narrow columns first.
 func (c *condition) cost() int {
 	total := 1
-	switch c.predicate.(type) {
+	test := c.predicate
+	if n, isNegated := test.(negation); isNegated {
+		test = n.of
+	}
+	switch test.(type) {
 	case plainText:
 		total = 10
 	case nestedText:

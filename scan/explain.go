@@ -82,6 +82,8 @@ func describe(f Filter, fields []schema.Field) string {
 		return describeParts(f, fields, " AND ", "true")
 	case Or:
 		return describeParts(f, fields, " OR ", "false")
+	case Not:
+		return "NOT " + describe(f.Filter, fields)
 	case Text:
 		text := strings.Join(append([]string{fieldOf(fields, f.Column).Name}, f.Path...), ".") + " " + f.Pattern.Summary()
 		if f.OrArray {

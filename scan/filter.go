@@ -2,8 +2,8 @@ package scan
 
 import "github.com/pgsearch/pgsearch/internal/data/match"
 
-// Filter is a condition on a row: And, Or, Text, Compare or IsNull. There is no negation, so NULL
-// and false need no telling apart: a row passes only if the filter is true.
+// Filter is a condition on a row: And, Or, Not, Text, Compare or IsNull. NULL and false
+// need no telling apart: a row passes only if the filter is true.
 type Filter interface{ isFilter() }
 
 // And is true if all its parts are. With no parts it is true.
@@ -11,6 +11,9 @@ type And []Filter
 
 // Or is true if any of its parts is. With no parts it is false.
 type Or []Filter
+
+// Not is true if its Filter is false or NULL, as SQL's IS NOT TRUE is.
+type Not struct{ Filter Filter }
 
 // Text is true if any string leaf of a column, at or under Path, matches Pattern.
 type Text struct {
@@ -42,6 +45,7 @@ type IsNull struct {
 
 func (And) isFilter()     {}
 func (Or) isFilter()      {}
+func (Not) isFilter()     {}
 func (Text) isFilter()    {}
 func (Compare) isFilter() {}
 func (IsNull) isFilter()  {}

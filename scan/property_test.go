@@ -241,7 +241,7 @@ func (g *generator) filter(depth int) Filter {
 		for range choose(g, 0, 1, 2, 2, 2, 2, 3, 3) {
 			parts = append(parts, g.filter(depth-1))
 		}
-		return choose[Filter](g, And(parts), Or(parts))
+		return choose[Filter](g, And(parts), Or(parts), And(parts), Or(parts), Not{Or(parts)})
 	case kind == 4:
 		return IsNull{g.IntN(len(testFields)), g.IntN(2) == 0}
 	case kind == 5:

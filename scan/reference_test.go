@@ -43,6 +43,8 @@ func passes(f Filter, row []any) bool {
 		return !slices.ContainsFunc(f, func(part Filter) bool { return !passes(part, row) })
 	case Or:
 		return slices.ContainsFunc(f, func(part Filter) bool { return passes(part, row) })
+	case Not:
+		return !passes(f.Filter, row)
 	case IsNull:
 		return (row[f.Column] == nil) != f.Not
 	case Compare:

@@ -93,6 +93,10 @@ func (t translator) byForm(e *tree.Expr, negated bool) translation {
 		return t.condition(e.Args[0], !negated)
 	case e.Is(pgfunc.IsTrue) && !negated:
 		return t.condition(e.Args[0], false)
+	case e.Is(pgfunc.IsTrue):
+		if inner := t.condition(e.Args[0], false); inner.exact {
+			return exactly(scan.Not{Filter: inner.filter})
+		}
 	case e.Is(pgfunc.IsNull):
 		if place, ok := fieldOf(t.table, e.Args[0]); ok {
 			return exactly(scan.IsNull{Column: place, Not: negated})
