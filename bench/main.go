@@ -32,6 +32,7 @@ import (
 type bench struct {
 	folder, binary, chart  string
 	victoriaLogs, postgres string
+	loghub                 string
 	scale                  float64
 	// The rest are for the scenario "remote".
 	python        string
@@ -59,11 +60,12 @@ var scenarios = []scenario{
 	{"trickle", 0, 0, bench.trickle},
 }
 
-// outsideScenarios need outside programs, so "all" leaves them out.
+// outsideScenarios need outside programs or data, so "all" leaves them out.
 var outsideScenarios = []scenario{
 	{"remote", 10_000_000, 10_000, bench.remote},
 	{"clickhouse", 10_000_000, 250_000, onServer(bench.clickHouse)},
 	{"postgres", 1_000_000, 250_000, onServer(bench.besidePostgres)},
+	{"patterns", 0, 0, bench.patterns},
 }
 
 func main() {
@@ -80,11 +82,12 @@ func run() error {
 	flag.StringVar(&b.chart, "chart", "", "the SVG file for the chart of the queries (default: chart.svg in the folder)")
 	flag.StringVar(&b.victoriaLogs, "victorialogs", "", "for ingest: the program victoria-logs, to time beside")
 	flag.StringVar(&b.postgres, "postgres", "", "for postgres: the URL of a database that has no table logs, and may have pg_trgm installed")
+	flag.StringVar(&b.loghub, "loghub", "", "for patterns: a checkout of github.com/logpai/loghub")
 	flag.Float64Var(&b.scale, "scale", 1, "a factor for the size of every table")
 	flag.StringVar(&b.python, "python", "python3", "for remote: a Python with the modules duckdb, s3fs and pytz")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "for remote: the time added to each request")
 	flag.IntVar(&b.duckDBThreads, "duckdb-threads", 64, "for remote: DuckDB's threads, each of which waits for one request at a time")
-	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, rules, fuzzy, large, files, cluster, ingest, trickle, remote, clickhouse and postgres; all leaves out the last three")
+	names := flag.String("scenarios", "queries,connections,stream", "any of queries, connections, stream, rules, fuzzy, large, files, cluster, ingest, trickle, remote, clickhouse, postgres and patterns; all leaves out the last four")
 	flag.Parse()
 	chosen, err := choose(*names)
 	if err != nil {
