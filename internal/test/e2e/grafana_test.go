@@ -106,7 +106,7 @@ func TestGrafanaDashboard(t *testing.T) {
 			time.Date(2026, 3, 10, 12, -10*i, 0, 0, time.UTC), []any{"INFO", "ERROR", nil}[i%3], []string{"db", "o'auth"}[i%2], line)
 		require.NoError(t, err)
 	}
-	c.Run("CREATE SEARCH INDEX log_idx ON logs (message)")
+	c.Run("CREATE SEARCH INDEX log_idx ON logs (message, error_detail)")
 
 	for _, url := range []string{"pgx " + s.URL() + "?default_query_exec_mode=simple_protocol", "postgres " + s.URL() + "?sslmode=disable"} {
 		driver, url, _ := strings.Cut(url, " ")
@@ -132,11 +132,12 @@ func TestGrafanaDashboard(t *testing.T) {
 		}{
 			{dashboardState{}, lines},
 			{dashboardState{search: "%"}, lines[:1]},
-			{dashboardState{search: `T OPEN "`}, lines[1:2]},
+			{dashboardState{search: `"T OPEN \""`}, lines[1:2]},
 			{dashboardState{search: `\`}, lines[2:3]},
 			{dashboardState{search: "a_b"}, lines[3:4]},
 			{dashboardState{picked: map[string][]string{"level": {"INFO", "ERROR"}, "service": {"o'auth"}}}, []string{lines[1], lines[3]}},
-			{dashboardState{search: lines[5]}, lines[5:]},
+			{dashboardState{search: "(disk OR open) -level:info"}, lines[1:2]},
+			{dashboardState{search: `"` + lines[5] + `"`}, lines[5:]},
 		} {
 			headings, volume := panel(0, c.dashboardState)
 			require.Equal(t, []string{"time NUMERIC", "metric TEXT", "value INT8"}, headings)

@@ -89,6 +89,10 @@ func (b *binder) specialCall(s *scope, node *pg.FuncCall, name string, given arg
 	switch name {
 	case rankName:
 		return b.rank(s, node, given)
+	case queryName:
+		return b.searchQuery(s, given)
+	case queryMatchesName:
+		return b.queryMatches(s, given)
 	case highlightName:
 		return b.highlight(given)
 	case "num_nulls", "num_nonnulls":

@@ -23,6 +23,11 @@ const (
 	// maxFragmentDepth bounds views, rules and functions that use one another.
 	maxFragmentDepth   = 32
 	maxParsedFragments = 512
+	// A name in a search query is tried with each of maxFreeDots dots as a step and as part of a key, which doubles the
+	// places. Past maxNameParts it is only one key.
+	maxFreeDots, maxNameParts = 3, 16
+	// maxMatchedTexts bounds those that search_query_matches gives for a row.
+	maxMatchedTexts = 64
 	// maxHinted is the most columns that a hint lists.
 	maxHinted = 30
 	// maxStringLength is PostgreSQL's largest n in varchar(n).
