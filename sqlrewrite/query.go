@@ -67,6 +67,9 @@ type RowTypeResolver = bind.RowTypeNamespace
 // TimeResolver is what a VersionResolver must also be, or else TIMESTAMP AS OF and DESCRIBE DETAIL are refused.
 type TimeResolver = bind.TimedNamespace
 
+// TailResolver is what a Resolver must also be for pgsearch.appended.
+type TailResolver = bind.TailedNamespace
+
 // Context is all that planning knows besides the query.
 type Context struct {
 	Resolver

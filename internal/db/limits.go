@@ -17,6 +17,8 @@ const (
 	// maxVersionFiles bounds the files, of about 1 KB each, in the versions that a statement holds. It
 	// can always compare two.
 	maxVersionFiles = 1_000_000
+	// maxComparedRows bounds the rows that one commit has rewritten, of which pgsearch.appended holds 40 bytes each.
+	maxComparedRows = 5_000_000
 
 	// maxTemporaryBytes bounds the compressed files of a connection's temporary tables: about a hundred million ids.
 	maxTemporaryBytes = 1 << 30

@@ -37,24 +37,27 @@ type tableRead struct {
 
 // read adds a reference to a table. All of a statement's references to one version see one snapshot.
 func (x *execution) read(table *warehouse.Table, version *string) (*tableRead, error) {
-	read := &tableRead{execution: x, table: table, version: version}
 	if i := x.findRead(table, version); i >= 0 {
-		read.snapshot, read.indexes, read.unusable = x.reads[i].snapshot, x.reads[i].indexes, x.reads[i].unusable
-	} else {
-		var err error
-		if read.snapshot, err = x.snapshotAt(table, version); err != nil {
-			return nil, err
-		}
-		if x.conn.usesIndexes() && !table.IsDraft() {
-			read.indexes, read.unusable = x.db.Indexer.Usable(table, read.snapshot)
-		}
+		return x.readSnapshot(table, version, x.reads[i].snapshot), nil
+	}
+	snapshot, err := x.snapshotAt(table, version)
+	if err != nil {
+		return nil, err
+	}
+	return x.readSnapshot(table, version, snapshot), nil
+}
+
+func (x *execution) readSnapshot(table *warehouse.Table, version *string, snapshot *lake.Snapshot) *tableRead {
+	read := &tableRead{execution: x, table: table, version: version, snapshot: snapshot}
+	if x.conn.usesIndexes() && !table.IsDraft() {
+		read.indexes, read.unusable = x.db.Indexer.Usable(table, snapshot)
 	}
 	read.relation = &sqlrewrite.Relation{
 		Schema: table.Schema, Name: table.Table, OID: pgcatalog.TableOID(x.db.Catalog, table.Schema, table.Table),
 		Fields: read.snapshot.Fields, Scannable: true, Open: read.open, IsPartition: read.isPartition, Rows: sync.OnceValue(read.rows),
 	}
 	x.reads = append(x.reads, read)
-	return read, nil
+	return read
 }
 
 // snapshotAt returns a version of a table, or for nil the state that the transaction sees.

@@ -150,10 +150,15 @@ func (r resolver) tableRelation(table *warehouse.Table, version *string) (*sqlre
 	read, err := r.read(table, version)
 	if err != nil {
 		return nil, err
-	} else if table.IsDraft() { // which has no rival and no rule
-		return read.relation, nil
 	}
-	if version == nil { // no commit changes a version
+	return r.guarded(read)
+}
+
+func (r resolver) guarded(read *tableRead) (*sqlrewrite.Relation, error) {
+	table := read.table
+	if table.IsDraft() { // which has no rival and no rule
+		return read.relation, nil
+	} else if read.version == nil { // no commit changes a version
 		r.trackScans(read)
 	}
 	own := r.conn.settings.Actor()

@@ -25,6 +25,8 @@ type Snapshot struct {
 	TableID  string
 	Location string
 	Version  int64
+	// Revision is the version as History and Pin name it, or -1 before the first.
+	Revision int64
 	Fields   []schema.Field
 	Files    []*File
 	// PartitionBy has places in Fields, if the table is Writable.
@@ -40,7 +42,7 @@ type Snapshot struct {
 // WithFiles returns a snapshot of the same table that has other files.
 func (s *Snapshot) WithFiles(files []*File) *Snapshot {
 	return &Snapshot{
-		TableID: s.TableID, Location: s.Location, Version: s.Version,
+		TableID: s.TableID, Location: s.Location, Version: s.Version, Revision: s.Revision,
 		Fields: s.Fields, Files: files, PartitionBy: s.PartitionBy, Properties: s.Properties, Store: s.Store,
 	}
 }

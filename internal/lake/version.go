@@ -18,6 +18,15 @@ type Versioned interface {
 	VersionAt(ctx context.Context, at time.Time) (string, error)
 	// History lists at most limit versions: the current one, and then the others from new to old.
 	History(ctx context.Context, limit int) (History, error)
+	// Additions lists those of the commits after one version, up to another, oldest first. The version -1 comes
+	// before all. Their files are in terms of the snapshot, which is the newest.
+	Additions(ctx context.Context, after, until int64) (*Snapshot, []Addition, error)
+}
+
+// Addition is the new rows of one commit: those of Files, less one for each equal row of Replaced.
+type Addition struct {
+	Version         int64
+	Files, Replaced []*File
 }
 
 // Pinned is the state of a table at a named version.

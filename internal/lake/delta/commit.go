@@ -252,6 +252,9 @@ func (n nextCommit) actions(group []*proposal) ([]deltalog.Action, error) {
 		if add.PartitionValues == nil {
 			add.PartitionValues = map[string]*string{}
 		}
+		if info.Operation == "DELETE" && !x.copies[f] {
+			add.Tags = map[string]*string{appendedTag: new("true")}
+		}
 		if tracksRows {
 			add.BaseRowID, add.DefaultRowCommitVersion = new(mark.HighestID+1), &n.version
 			mark.HighestID += f.file.Rows

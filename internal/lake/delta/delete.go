@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/jackc/pgerrcode"
@@ -59,5 +60,13 @@ func (x *txn) deleteFrom(ctx context.Context, s source) error {
 	if x.base.layout.enabled(changeDataFeed, changeDataFeedProperty) {
 		return refuse("deleting some rows of a file", changeDataFeed)
 	}
-	return x.rewrite(ctx, []liveFile{s.liveFile}, only(s), rowOrder{mark: s.mark()})
+	isNew, first := slices.Contains(x.added, s.liveFile) && !x.copies[s.liveFile], len(x.added)
+	err := x.rewrite(ctx, []liveFile{s.liveFile}, only(s), rowOrder{mark: s.mark()})
+	if x.copies == nil {
+		x.copies = map[liveFile]bool{}
+	}
+	for _, f := range x.added[first:] {
+		x.copies[f] = !isNew
+	}
+	return err
 }

@@ -169,7 +169,7 @@ func (t *Table) viewOf(state *deltalog.State, mark *deltalog.Mark, previous *vie
 		previous = new(view)
 	}
 	v.snapshot = &lake.Snapshot{
-		TableID: state.Metadata.ID, Location: t.root, Version: state.Version, Properties: state.Metadata.Configuration,
+		TableID: state.Metadata.ID, Location: t.root, Version: state.Version, Revision: state.Version, Properties: state.Metadata.Configuration,
 		Fields: v.layout.fields, Files: make([]*lake.File, len(v.entries)), PartitionBy: v.layout.partitionColumns, Store: t.store,
 	}
 	// Files keep their order and new ones come last, so one pass finds those that stay.

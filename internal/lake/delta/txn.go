@@ -32,6 +32,8 @@ type txn struct {
 	// added and dropped only grow, so a savepoint is their lengths. An added file may be dropped.
 	added   []liveFile
 	dropped []liveFile
+	// copies has the added files whose rows the table had before, which a DELETE has kept.
+	copies map[liveFile]bool
 	// rows has the rows that are not yet in a finished file, if there are any.
 	rows    *partitionWriter
 	uploads uploads

@@ -135,12 +135,13 @@ func (t *Table) viewOf(ctx context.Context, m *metadata, last *view) (next *view
 // read fills the view, with all that it can share with last.
 func (v *view) read(ctx context.Context, m *metadata, last *view) (*lake.Snapshot, error) {
 	l := v.layout
-	snapshot := &lake.Snapshot{TableID: l.id, Location: l.root, Fields: l.fields, Store: l.store}
+	snapshot := &lake.Snapshot{TableID: l.id, Location: l.root, Revision: -1, Fields: l.fields, Store: l.store}
 	current, err := m.currentSnapshot()
 	if current == nil {
 		return snapshot, err
 	}
 	v.origin = *current
+	snapshot.Revision, _ = idOf(current.ID)
 	manifests, err := l.readManifests(ctx, current, last.manifests)
 	if err != nil {
 		return nil, err

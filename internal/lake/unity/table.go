@@ -244,3 +244,12 @@ func (t *table) Detail(ctx context.Context) (lake.Detail, error) {
 	}
 	return lake.DetailOf(ctx, opened)
 }
+
+// Additions implements lake.Versioned.
+func (t *table) Additions(ctx context.Context, after, until int64) (*lake.Snapshot, []lake.Addition, error) {
+	versioned, err := t.versioned(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return versioned.Additions(ctx, after, until)
+}

@@ -49,6 +49,16 @@ func (t *Table) Detail(ctx context.Context) (lake.Detail, error) {
 	return detail, t.explain(ctx, err)
 }
 
+// Additions is that of lake.Versioned.
+func (t *Table) Additions(ctx context.Context, after, until int64) (*lake.Snapshot, []lake.Addition, error) {
+	table, err := t.versioned()
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot, additions, err := table.Additions(ctx, after, until)
+	return snapshot, additions, t.explain(ctx, err)
+}
+
 func (t *Table) versioned() (lake.Versioned, error) {
 	if table, ok := t.open.(lake.Versioned); ok {
 		return table, nil

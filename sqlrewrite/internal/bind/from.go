@@ -36,7 +36,11 @@ func (b *binder) fromItem(s *scope, node *pg.Node, left []*item) (tree.FromItem,
 	case *pg.Node_RangeTableSample:
 		source, it = b.sample(s, n.RangeTableSample)
 	case *pg.Node_RangeFunction:
-		source, it = b.functionItem(s.seeing(left), n.RangeFunction)
+		if call := appendedCall(n.RangeFunction); call != nil {
+			source, it = b.appended(s.seeing(left), call, n.RangeFunction.Alias)
+		} else {
+			source, it = b.functionItem(s.seeing(left), n.RangeFunction)
+		}
 	case *pg.Node_RangeSubselect:
 		if !n.RangeSubselect.Lateral {
 			left = nil
@@ -118,8 +122,13 @@ func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.FromItem, *item) {
 	path := append([]tree.Identifier{{}}, b.identifiers(name.Location, parts)...)
 	relation, err := b.findRelation(path[len(path)-2], path[len(path)-1], name)
 	b.check(err)
+	source, it := b.itemFor(relation, name.Relname, b.Deletes && name == b.Statement.FromClause[0].GetRangeVar())
+	it.namespace = cmp.Or(it.namespace, name.Schemaname)
+	return source, b.aliased(it, name.Alias)
+}
 
-	var source tree.FromItem
+// itemFor takes whether the relation is the target of a DELETE.
+func (b *binder) itemFor(relation *tree.Relation, name string, isTarget bool) (source tree.FromItem, _ *item) {
 	switch {
 	case relation.View != "":
 		source = b.systemView(relation)
@@ -128,8 +137,8 @@ func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.FromItem, *item) {
 	default:
 		source = b.table(relation)
 	}
-	it := itemOf(name.Relname, tree.ColumnsOf(source))
-	it.namespace = cmp.Or(relation.Schema, name.Schemaname)
+	it := itemOf(name, tree.ColumnsOf(source))
+	it.namespace = relation.Schema
 	if table, ok := source.(*tree.TableRef); ok && relation.Scannable {
 		it.columns, it.shard = it.columns[:len(it.columns)-1], table.ColumnAt(scan.ShardColumn).Reference()
 	}
@@ -141,9 +150,9 @@ func (b *binder) relation(s *scope, name *pg.RangeVar) (tree.FromItem, *item) {
 		}
 	}
 	if relation.Guard != nil {
-		source = b.guarded(source, it, relation, b.Deletes && name == b.Statement.FromClause[0].GetRangeVar())
+		source = b.guarded(source, it, relation, isTarget)
 	}
-	return source, b.aliased(it, name.Alias)
+	return source, it
 }
 
 func (b *binder) table(relation *tree.Relation) *tree.TableRef {

@@ -129,11 +129,14 @@ func (l *Log) Commits(ctx context.Context, first, last int64) iter.Seq2[[]Action
 	})
 }
 
+// ErrGap says that a commit is missing.
+var ErrGap = errors.New("the Delta log has a gap")
+
 // ReadCommit returns the actions of a version that must exist.
 func (l *Log) ReadCommit(ctx context.Context, version int64) ([]Action, error) {
 	actions, err := l.readJSON(ctx, l.commitLocation(version))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, Damaged("the Delta log has a gap: version %d is missing from %s", version, l.folder).
+		return nil, Damaged("%w: version %d is missing from %s", ErrGap, version, l.folder).
 			WithHint("Restore the file %s, or a checkpoint of a later version.", CommitName(version))
 	}
 	return actions, err

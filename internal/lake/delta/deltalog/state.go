@@ -96,19 +96,25 @@ func (s *State) Become(version int64, actions []Action) (changed bool, _ error) 
 	return changed, nil
 }
 
-func (s *State) add(add *Add) error {
-	location, err := Resolve(s.root, add.Path)
-	if err != nil {
-		return err
-	}
+// NewEntry takes an Add of the table in a folder.
+func NewEntry(root string, add *Add) (*Entry, error) {
+	location, err := Resolve(root, add.Path)
 	add.DeletionVector = add.DeletionVector.orNil()
 	if len(add.PartitionValues) == 0 {
 		add.PartitionValues = nil // an empty map for each file adds up
 	}
+	return &Entry{Add: add, Location: location}, err
+}
+
+func (s *State) add(add *Add) error {
+	file, err := NewEntry(s.root, add)
+	if err != nil {
+		return err
+	}
+	location := file.Location
 	if replaced := s.live[location]; replaced != nil {
 		replaced.dead = true
 	}
-	file := &Entry{Add: add, Location: location}
 	s.live[location] = file
 	s.order = append(s.order, file)
 	delete(s.tombstones, logicalFile{location, add.DeletionVector.ID()})
