@@ -2,6 +2,8 @@ module github.com/pgsearch/pgsearch
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	cloud.google.com/go/storage v1.69.0
 	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.23.3

@@ -25,13 +25,14 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Write a sample log table, index it, and serve it",
 		Long: `Write a Delta table of made-up logs, index it, show one search with and without the index,
-and keep serving. A second start reuses the table.`,
+and keep serving, with the search page. A second start reuses the table.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return options.run(command.Context()) },
 	}
 	options.register(command.Flags(), slog.LevelWarn)
 	command.Flags().StringVar(&options.Lake, "lake", "", "the folder for the sample table (default: pgsearch/demo/lake in the user's cache folder)")
 	command.Flags().StringVar(&options.State, "state", "", "the folder for indexes and roles (default: beside the default lake, or else as for serve)")
+	command.Flags().Lookup("web").Usage = pageUsage
 	command.Flags().Int64Var(&options.rows, "rows", demo.DefaultRows, "the size of the sample table, if it is new")
 	return command
 }
@@ -45,13 +46,14 @@ func (o *demoOptions) run(ctx context.Context) error {
 	if err := o.chooseFolders(); err != nil {
 		return err
 	}
+	o.turnOnPage()
 	// The server starts first, so that a port or a state folder in use is reported at once.
 	running, err := o.start(ctx)
 	if err != nil {
 		return err
 	}
 	tour := demo.Demo{
-		Lake: o.Lake, Address: running.Addr().String(), Password: o.Password, Rows: o.rows,
+		Lake: o.Lake, Address: running.Addr().String(), Page: running.WebURL(), Password: o.Password, Rows: o.rows,
 		Out: os.Stdout, Terminal: isTerminal(os.Stdout),
 	}
 	if err := tour.Run(ctx); err != nil && ctx.Err() == nil {

@@ -11,16 +11,40 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/pgsearch/pgsearch/internal/cli/load"
 	"github.com/pgsearch/pgsearch/internal/data/logline"
 )
 
+// loadOptions holds the flags of the commands that read logs.
+type loadOptions struct {
+	load.Options
+	zone, order string
+}
+
+func (o *loadOptions) register(flags *pflag.FlagSet) {
+	flags.BoolVarP(&o.Follow, "follow", "f", false, "keep reading files as they grow, appear and are rotated, from where the last load stopped")
+	flags.StringVar(&o.order, "date-order", "", "DMY, MDY or YMD, for dates such as 03/05/2024 (default: as the file shows)")
+	flags.BoolVar(&o.Join, "join", false, "join the lines of a stack trace to the entry that they continue")
+	flags.StringVar(&o.zone, "timezone", "Local", "the `zone` of times that name none")
+	flags.DurationVar(&o.CommitInterval, "commit-interval", 2*time.Second, "how often a pipe or a followed file is committed")
+}
+
+func (o *loadOptions) parse() (err error) {
+	if o.Zone, err = time.LoadLocation(o.zone); err != nil {
+		return fmt.Errorf("--timezone: %w; give a name such as UTC or Europe/Paris", err)
+	} else if o.DateOrder, err = logline.ParseDateOrder(o.order); err != nil {
+		return fmt.Errorf("--date-order: %w", err)
+	}
+	return nil
+}
+
 func newLoadCommand() *cobra.Command {
 	var (
-		options                 load.Options
-		connection, zone, order string
+		options    loadOptions
+		connection string
 	)
 	command := &cobra.Command{
 		Use:   "load TABLE [PATH...]",
@@ -42,30 +66,21 @@ The server is found through PGHOST, PGPORT, PGUSER and PGPASSWORD, by default at
 				}
 				options.Paths = []string{"-"}
 			}
-			options.Zone, err = time.LoadLocation(zone)
-			if err != nil {
-				return fmt.Errorf("--timezone: %w; give a name such as UTC or Europe/Paris", err)
-			}
-			options.DateOrder, err = logline.ParseDateOrder(order)
-			if err != nil {
-				return fmt.Errorf("--date-order: %w", err)
+			if err := options.parse(); err != nil {
+				return err
 			}
 			options.Server, err = load.ServerConfig(connection)
 			if err != nil {
 				return err
 			}
-			return runLoad(command, options)
+			return runLoad(command, options.Options)
 		},
 	}
 	flags := command.Flags()
-	flags.BoolVarP(&options.Follow, "follow", "f", false, "keep reading files as they grow, appear and are rotated, from where the last load stopped")
+	options.register(flags)
 	flags.BoolVar(&options.FromStart, "from-start", false, "with --follow, load the lines that an earlier load has committed again")
-	flags.StringVar(&order, "date-order", "", "DMY, MDY or YMD, for dates such as 03/05/2024 (default: as the file shows)")
-	flags.BoolVar(&options.Join, "join", false, "join the lines of a stack trace to the entry that they continue")
 	flags.StringVar(&options.Source, "source", "", "record this `name` as the source instead of the file's path")
-	flags.StringVar(&zone, "timezone", "Local", "the `zone` of times that name none")
 	flags.BoolVar(&options.NoIndex, "no-index", false, "do not create a search index")
-	flags.DurationVar(&options.CommitInterval, "commit-interval", 2*time.Second, "how often a pipe or a followed file is committed")
 	flags.StringVar(&connection, "server", "", "a PostgreSQL connection `URL`, instead of the PG variables")
 	return command
 }

@@ -41,6 +41,7 @@ Every flag can also be given as a variable: --memory-limit as PGSEARCH_MEMORY_LI
 	}
 	root.AddCommand(
 		newDemoCommand(),
+		newOpenCommand(),
 		newServeCommand(),
 		newLoadCommand(),
 		newIndexCommand(),

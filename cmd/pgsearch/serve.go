@@ -60,7 +60,7 @@ func (o *serverOptions) register(flags *pflag.FlagSet, logLevel slog.Level) {
 	o.Config = server.DefaultConfig()
 	flags.StringVar(&o.Listen, "listen", o.Listen, "the address for PostgreSQL clients")
 	flags.StringVar(&o.HTTP, "http", "", "the address for /metrics and /healthz (default: none)")
-	flags.StringVar(&o.Web, "web", "", "the address for OTLP, Loki's push, Elasticsearch's _bulk and plain lines (default: none)")
+	flags.StringVar(&o.Web, "web", "", "the address for the search page and its queries, and for shippers (default: none)")
 	flags.StringVar(&o.Syslog, "syslog", "", "the address for syslog, over TCP, TLS and UDP (default: none)")
 	flags.StringVar(&o.SyslogTable, "syslog-table", o.SyslogTable, "the table that syslog goes into")
 	flags.StringVar(&o.SyslogRole, "syslog-role", "", "the role whose rights syslog has (default: pgsearch, on loopback only)")
@@ -139,4 +139,15 @@ func (o *serverOptions) readPassword() (string, error) {
 		return "", fmt.Errorf("%s must hold the password on one line, in UTF-8", o.passwordFile)
 	}
 	return password, nil
+}
+
+const (
+	pageAddress = "127.0.0.1:8080"
+	pageUsage   = "the address for the search page (default: " + pageAddress + ", or a free port)"
+)
+
+func (o *serverOptions) turnOnPage() {
+	if o.Web == "" {
+		o.Web, o.AnyWebPort = pageAddress, true
+	}
 }

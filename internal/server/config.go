@@ -50,6 +50,8 @@ type Config struct {
 
 	// UpkeepInterval, if set, is how often tables are looked at for upkeep.
 	UpkeepInterval time.Duration
+	// AnyWebPort takes a free port if that of Web is in use.
+	AnyWebPort bool
 	// Unready fails the health check until Ready is called.
 	Unready bool
 

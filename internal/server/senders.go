@@ -52,7 +52,7 @@ func (s *Server) serveSenders(ctx context.Context, database *db.DB, tlsConfig *t
 }
 
 func (s *Server) serveWeb(database *db.DB, receiver *ingest.Receiver, tlsConfig *tls.Config) {
-	handler := web.Handler{DB: database, Receiver: receiver}
+	handler := &web.Handler{DB: database, Receiver: receiver, StallTimeout: s.config.StallTimeout}
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	protocols.SetHTTP2(true)

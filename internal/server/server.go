@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/pgsearch/pgsearch/index"
 	"github.com/pgsearch/pgsearch/internal/data/spool"
@@ -212,6 +213,9 @@ func (s *Server) listenForAll(ctx context.Context, hasPassword bool) (exposed bo
 	}
 	var webExposed bool
 	s.web, webExposed, err = s.listen(ctx, "--web", s.config.Web, hasPassword)
+	if host, _, _ := net.SplitHostPort(s.config.Web); s.config.AnyWebPort && errors.Is(err, syscall.EADDRINUSE) {
+		s.web, webExposed, err = s.listen(ctx, "--web", net.JoinHostPort(host, "0"), hasPassword)
+	}
 	return exposed || webExposed, err
 }
 

@@ -48,6 +48,8 @@ type Demo struct {
 	Lake string
 	// Address is where it listens, and Password is that of its first role, if any.
 	Address, Password string
+	// Page is the URL of its search page.
+	Page string
 	// Rows is the size of a new table.
 	Rows int64
 	// Out receives all that the demo prints. If Terminal is set, it gets a progress bar too.

@@ -52,11 +52,13 @@ func versionOrNull(version int64) any {
 	return version
 }
 
+// ScansShownTo leaves out those of tables that an actor may not read. The counts of a concealed one are not for it either.
+func ScansShownTo(actor auth.Actor, scans []ScanSummary) []ScanSummary {
+	return slices.DeleteFunc(slices.Clone(scans), func(s ScanSummary) bool { return !actor.May(auth.Read, s.Schema, s.Table) })
+}
+
 func (r *reading) lastScans() {
-	for _, s := range r.LastScans {
-		if !r.actor().May(auth.Read, s.Schema, s.Table) {
-			continue
-		}
+	for _, s := range ScansShownTo(r.actor(), r.LastScans) {
 		values := row{
 			"schema_name": s.Schema, "table_name": s.Table,
 			"indexes_used": schema.OrNull(strings.Join(s.IndexesUsed, ", ")), "why_no_index": schema.OrNull(strings.Join(s.WhyNoIndex, "; ")),

@@ -74,7 +74,9 @@ func place(folder string) (owner string, layer int) {
 func eachSource(t *testing.T, visit func(name string, file *ast.File)) {
 	root := env.ProjectPath()
 	require.NoError(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+		if filepath.Base(path) == "node_modules" {
+			return filepath.SkipDir
+		} else if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
