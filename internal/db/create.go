@@ -11,15 +11,21 @@ import (
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/db/names"
+	"github.com/pgsearch/pgsearch/internal/lake"
+	"github.com/pgsearch/pgsearch/internal/lake/delta"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
+	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
 const createTableTag = "CREATE TABLE"
 
 func (x *execution) planCreateTable(c *command.CreateTable) (action, error) {
 	fields, err := x.fieldsFor(c)
+	if err == nil && c.WithKeys {
+		c, err = x.withKeysOfModel(c)
+	}
 	return action{run: func(context.Context) (string, error) {
 		create := x.createAtOnce
 		if c.Temporary || x.conn.txn.explicit && c.Location == "" {
@@ -36,7 +42,7 @@ func (x *execution) fieldsFor(c *command.CreateTable) (fields []schema.Field, _ 
 	case c.Like != nil:
 		_, model, err := x.scope().Fields(x.ctx, *c.Like, auth.Read)
 		for _, field := range model {
-			fields = append(fields, schema.Field{Name: field.Name, Type: storedType(field.Type), NotNull: field.NotNull})
+			fields = append(fields, schema.Field{Name: field.Name, Type: storedType(field.Type, c.Temporary), NotNull: field.NotNull})
 			if field.Type.Nested() {
 				fields[len(fields)-1].Type = field.Type
 			}
@@ -58,9 +64,31 @@ func (x *execution) fieldsFor(c *command.CreateTable) (fields []schema.Field, _ 
 		if i < len(c.Renamed) {
 			column.Name = c.Renamed[i]
 		}
-		fields = append(fields, schema.Field{Name: column.Name, Type: storedType(column.Type)})
+		fields = append(fields, schema.Field{Name: column.Name, Type: storedType(column.Type, c.Temporary)})
 	}
 	return fields, nil
+}
+
+// withKeysOfModel returns the statement as if it listed the keys of the table after LIKE.
+func (x *execution) withKeysOfModel(c *command.CreateTable) (*command.CreateTable, error) {
+	model, view, err := x.scope().TableOrView(x.ctx, *c.Like, auth.Read)
+	if err != nil || view != nil {
+		return c, err
+	}
+	snapshot, err := model.Snapshot(x.ctx)
+	if err != nil {
+		return c, err
+	}
+	keys, err := lake.KeysOf(snapshot.Fields, snapshot.Properties)
+	keyed := *c
+	for _, key := range keys {
+		var columns []sqlrewrite.Identifier
+		for _, place := range key {
+			columns = append(columns, sqlrewrite.Identifier{Name: snapshot.Fields[place].Name, Quoted: true})
+		}
+		keyed.Unique = append(keyed.Unique, columns)
+	}
+	return &keyed, err
 }
 
 func (x *execution) createAtOnce(c *command.CreateTable, fields []schema.Field) (tag string, _ error) {
@@ -128,11 +156,13 @@ func (x *execution) fill(table *warehouse.Table, c *command.CreateTable, fields 
 }
 
 // storedType is the type of the column that CREATE TABLE AS makes for a result's.
-func storedType(t schema.Type) schema.Type {
-	t = t.SQL()
+func storedType(t schema.Type, isTemporary bool) schema.Type {
+	if t = t.SQL(); isTemporary && delta.IsOnlyTemporary(t) {
+		return t
+	}
 	switch t.Kind {
 	case schema.List:
-		return schema.ListOf(storedType(t.Element()))
+		return schema.ListOf(storedType(t.Element(), isTemporary))
 	case schema.JSON:
 		return schema.Of(schema.Variant)
 	case schema.UUID, schema.Time, schema.Interval:

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
@@ -9,11 +10,13 @@ import (
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
+	"github.com/pgsearch/pgsearch/sqlrewrite"
 )
 
 // createIndex leaves that of a table which the transaction creates to COMMIT.
 //
 // pandas and migration tools follow CREATE TABLE with B-trees, which change no answer, so those are skipped there.
+// A unique one becomes a key.
 // Whoever asks for one on any other table wants speed, and is told how to get it.
 func (x *execution) createIndex(c *command.CreateIndex) error {
 	const tag = "CREATE INDEX"
@@ -21,6 +24,8 @@ func (x *execution) createIndex(c *command.CreateIndex) error {
 	table, err := change.Table(x.ctx, c.Table, auth.CreateIndex)
 	isDraft := table != nil && table.IsDraft()
 	switch {
+	case !isDraft && c.Unique:
+		return cmp.Or(err, errKeyTooLate())
 	case !isDraft && c.Plain:
 		return command.ErrPlainIndex
 	case !isDraft:
@@ -30,6 +35,8 @@ func (x *execution) createIndex(c *command.CreateIndex) error {
 		return change.CreateIndex(c)
 	case err != nil:
 		return err
+	case c.Unique:
+		return x.alterTable(&command.AlterTable{Table: c.Table, TableKeys: command.TableKeys{Unique: [][]sqlrewrite.Identifier{c.Columns}}})
 	case c.Plain:
 		x.conn.notify("notice", pgerr.New(pgerrcode.SuccessfulCompletion, "pgsearch has only search indexes, skipping").
 			WithHint("Files and pages are skipped by their statistics without an index."))

@@ -46,6 +46,8 @@ func (x *execution) plan(parsed any) (action, error) {
 
 	case *command.CreateTable:
 		return x.planCreateTable(c)
+	case *command.AlterTable:
+		return doing("ALTER TABLE", func() error { return x.alterTable(c) }), nil
 	case *command.DropTable:
 		return doing("DROP TABLE", func() error { return x.dropTables(c) }), nil
 	case *command.CreateIndex:

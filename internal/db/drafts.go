@@ -32,8 +32,9 @@ type drafts struct {
 
 type draft struct {
 	*warehouse.DraftTable
-	write    *tableWrite
-	onCommit command.OnCommit
+	definition delta.Definition
+	write      *tableWrite
+	onCommit   command.OnCommit
 	// committed is where a ROLLBACK returns to.
 	committed lake.Savepoint
 }
@@ -57,7 +58,7 @@ func (c *Conn) newDraft(name warehouse.Name, origin warehouse.Origin, definition
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{DraftTable: table, write: &tableWrite{Writer: table.Rows.Writer(), conn: c, table: table.Table}}
+	d := &draft{DraftTable: table, definition: definition, write: &tableWrite{Writer: table.Rows.Writer(), conn: c, table: table.Table}}
 	if d.write.keys, err = newKeyCheck(c.db.Scanner, d.write.Base()); err != nil {
 		return nil, err
 	}

@@ -127,7 +127,7 @@ var errPolicyViolation = errors.New("new row violates row-level security policy"
 func (x *execution) newRowsCheck(ctx context.Context, table *warehouse.Table, fields []schema.Field) func(*schema.Batch) error {
 	r := x.names()
 	limit := r.reader.LimitOn(table.Schema, table.Table)
-	if !limit.RowSecurity {
+	if !limit.RowSecurity || table.IsDraft() { // the rules are those of a table that it replaces
 		return func(*schema.Batch) error { return nil }
 	}
 	return func(batch *schema.Batch) error {

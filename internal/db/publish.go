@@ -34,6 +34,7 @@ func (c *Conn) commitTables(ctx context.Context) error {
 		Created: created, Dropped: private.Dropped,
 		Equip: func(txn *catalog.Txn, d *warehouse.DraftTable) error { return definer.Equip(txn, d.Table, private) },
 		Clear: func(txn *catalog.Txn) error { return definer.DropDependents(txn, dropped, private.Cascades) },
+		Check: func() error { return c.checkReadsBeforeDrop(ctx, private) },
 	}
 	if write := c.txn.write; write != nil && private.Hides(write.table.Name) {
 		c.abortWrite()
@@ -51,6 +52,19 @@ func (c *Conn) commitTables(ctx context.Context) error {
 	for _, index := range private.Indexes {
 		if err := c.db.Indexer.Refresh(ctx, index, false, nil); err != nil {
 			c.warn(pgerr.New(pgerrcode.Warning, "index %q is created, but not yet built: %v", index.Name, err).WithHint("REFRESH INDEX builds it."))
+		}
+	}
+	return nil
+}
+
+// checkReadsBeforeDrop keeps a transaction that copies a table and drops it from losing the rows that others have added meanwhile.
+// To a serializable one a drop is a write, so all that it has read must still hold.
+func (c *Conn) checkReadsBeforeDrop(ctx context.Context, private names.Private) error {
+	for _, use := range c.txn.uses {
+		if private.Hides(use.table.Name) || c.isSerializable() && len(private.Dropped) > 0 {
+			if _, err := c.recheck(ctx, use); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

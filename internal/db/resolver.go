@@ -96,6 +96,9 @@ func (r resolver) relation(spelled command.Reference, version *string) (*sqlrewr
 	if !isKnown {
 		return nil, pgerr.New(pgerrcode.UndefinedTable, `relation "%s" does not exist`, name)
 	}
+	if err := r.checkNotTemporary(name); err != nil {
+		return nil, err
+	}
 	relation, err := r.find(name, version)
 	if err != nil {
 		return nil, err
@@ -106,9 +109,24 @@ func (r resolver) relation(spelled command.Reference, version *string) (*sqlrewr
 	return relation, nil
 }
 
+// checkNotTemporary refuses a name in SQL that is being stored, if the same query would read a temporary table now.
+func (r resolver) checkNotTemporary(name command.Reference) error {
+	if r.found == nil || !r.conn.private().HasTemporary() {
+		return nil
+	}
+	if table, _ := r.execution.scope().Table(r.ctx, name, auth.Read); table == nil || !table.IsDraft() {
+		return nil
+	}
+	return pgerr.New(pgerrcode.FeatureNotSupported, `a view, a policy or a function cannot read the temporary table "%s"`, name).
+		WithHint("For another table of that name, give its schema.")
+}
+
 // table finds one for something else than its rows.
 func (r resolver) table(spelled command.Reference, action auth.Permission) (*warehouse.Table, error) {
 	name, _ := r.meant(spelled, false)
+	if err := r.checkNotTemporary(name); err != nil {
+		return nil, err
+	}
 	table, err := r.scope().Table(r.ctx, name, action)
 	if err == nil {
 		r.note(spelled, catalog.ObjectName{Schema: table.Schema, Name: table.Table})

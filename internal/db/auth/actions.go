@@ -34,8 +34,8 @@ var (
 	Optimize     = needs(catalog.Insert)
 	Vacuum       = needs(catalog.Delete)
 	CreateTable  = needs(catalog.CreateTable)
-	AlterTable   = Permission{privileges: []catalog.Privilege{catalog.Modify, catalog.CreateTable}, whole: true}
-	DropTable    = Permission{privileges: AlterTable.privileges, whole: true, onDrafts: true}
+	AlterTable   = Permission{privileges: []catalog.Privilege{catalog.Modify, catalog.CreateTable}, whole: true, onDrafts: true}
+	DropTable    = AlterTable
 	CreateIndex  = Permission{privileges: []catalog.Privilege{catalog.Insert, catalog.CreateTable}, onDrafts: true}
 	RefreshIndex = needs(catalog.Insert)
 	DropIndex    = needs(catalog.Delete)

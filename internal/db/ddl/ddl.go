@@ -33,11 +33,9 @@ type Invocation struct {
 }
 
 // Find returns the tag of a command and what it does, or nil if it is none of this package's.
-// CREATE TABLE, DROP TABLE and CREATE INDEX are apart, since they can be part of a transaction.
+// CREATE, ALTER and DROP of a table, and CREATE INDEX, are apart, since they can be part of a transaction.
 func Find(parsed any) (tag string, apply func(*Invocation) error) {
 	switch c := parsed.(type) {
-	case *command.AlterTable:
-		return "ALTER TABLE", func(x *Invocation) error { return x.alterTable(c) }
 	case *command.CreateSchema:
 		return "CREATE SCHEMA", func(x *Invocation) error { return x.createSchema(c) }
 	case *command.DropSchema:

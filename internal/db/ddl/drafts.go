@@ -3,6 +3,7 @@ package ddl
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -31,6 +32,36 @@ func (x *Invocation) DefineDraft(c *command.CreateTable, fields []schema.Field) 
 		d, err = x.defineTable(name, c, fields)
 	}
 	return name, d, cmp.Or(err, x.checkNotPrivate(name))
+}
+
+// RedefineDraft returns what ALTER TABLE makes of a draft's definition.
+func (x *Invocation) RedefineDraft(c *command.AlterTable, table *warehouse.Table, d delta.Definition) (delta.Definition, error) {
+	switch {
+	case c.Add == nil && c.Column == nil && !c.AddsKey():
+		return d, pgerr.New(pgerrcode.FeatureNotSupported, "this change is not supported on a table that is temporary or not yet committed").
+			WithHint("Give TBLPROPERTIES and CLUSTER BY in CREATE TABLE.")
+	case c.Add != nil && d.IsTemporary: // whose types are read otherwise
+		return d, pgerr.New(pgerrcode.FeatureNotSupported, "a column cannot be added to a temporary table").
+			WithHint("Make another with CREATE TEMP TABLE … AS SELECT.")
+	}
+	change, err := x.alteration(c, table.Name, d.Fields)
+	if err != nil {
+		return d, err
+	}
+	d.Fields = slices.Clone(d.Fields)
+	if refill := change.Refill; refill != nil {
+		field := &d.Fields[slices.Index(names.Of(d.Fields), refill.Name)]
+		if field.Filler.Always {
+			return d, pgerr.New(pgerrcode.InvalidTableDefinition, "column %q is a primary key, which only its serial numbers keep unique", field.Name)
+		}
+		*field = *refill
+	}
+	for _, added := range change.Add {
+		if !c.IfAbsent || !slices.ContainsFunc(d.Fields, func(f schema.Field) bool { return strings.EqualFold(f.Name, added.Name) }) {
+			d.Fields = append(d.Fields, added)
+		}
+	}
+	return d, addKeys(&d, table.Name, c.TableKeys)
 }
 
 func errExists(name string) error {

@@ -71,7 +71,7 @@ func (x *Invocation) defineLakeTable(name warehouse.Name, c *command.CreateTable
 }
 
 func (x *Invocation) defineTable(name warehouse.Name, c *command.CreateTable, fields []schema.Field) (d delta.Definition, err error) {
-	d = delta.Definition{Fields: slices.Clone(fields), Properties: c.Properties}
+	d = delta.Definition{Fields: slices.Clone(fields), Properties: c.Properties, IsTemporary: c.Temporary}
 	if err := x.CheckDefaults(fields...); err != nil {
 		return d, err
 	} else if d.PartitionBy, err = columnNames(name, fields, c.PartitionBy); err != nil {
@@ -79,13 +79,19 @@ func (x *Invocation) defineTable(name warehouse.Name, c *command.CreateTable, fi
 	} else if d.ClusterBy, err = columnNames(name, fields, c.ClusterBy); err != nil {
 		return d, err
 	}
-	return d, addKeys(&d, name, c)
+	return d, addKeys(&d, name, c.TableKeys)
 }
 
 // addKeys lists them in a property, and makes the columns of the primary one NOT NULL.
-func addKeys(d *delta.Definition, table warehouse.Name, c *command.CreateTable) error {
-	var keys [][]string
-	for i, key := range slices.Concat([][]sqlrewrite.Identifier{c.PrimaryKey}, c.Unique) {
+func addKeys(d *delta.Definition, table warehouse.Name, added command.TableKeys) error {
+	if !added.AddsKey() {
+		return nil
+	}
+	keys, err := lake.KeysOf(d.Fields, d.Properties)
+	if err != nil {
+		return err
+	}
+	for i, key := range slices.Concat([][]sqlrewrite.Identifier{added.PrimaryKey}, added.Unique) {
 		if key == nil {
 			continue
 		}
@@ -96,14 +102,18 @@ func addKeys(d *delta.Definition, table warehouse.Name, c *command.CreateTable) 
 		for _, place := range places {
 			d.Fields[place].NotNull = d.Fields[place].NotNull || i == 0
 		}
-		keys = append(keys, names.Of(names.At(d.Fields, places)))
+		if !slices.ContainsFunc(keys, func(key []int) bool { return slices.Equal(key, places) }) {
+			keys = append(keys, places)
+		}
 	}
-	if keys != nil {
-		text, _ := json.Marshal(keys) // it has nothing that can fail
-		d.Properties = map[string]string{}
-		maps.Copy(d.Properties, c.Properties)
-		d.Properties[lake.KeysProperty] = string(text)
+	var named [][]string
+	for _, key := range keys {
+		named = append(named, names.Of(names.At(d.Fields, key)))
 	}
+	text, _ := json.Marshal(named) // it has nothing that can fail
+	properties := map[string]string{}
+	maps.Copy(properties, d.Properties)
+	properties[lake.KeysProperty], d.Properties = string(text), properties
 	return nil
 }
 
@@ -128,7 +138,8 @@ func columnNames(table warehouse.Name, fields []schema.Field, listed []sqlrewrit
 	return names.Of(names.At(fields, places)), err
 }
 
-func (x *Invocation) alterTable(c *command.AlterTable) error {
+// AlterTable changes a table of the lake at once.
+func (x *Invocation) AlterTable(c *command.AlterTable) error {
 	table, err := x.Table(x.Ctx, c.Table, auth.AlterTable)
 	if err == nil && table.Origin == warehouse.External {
 		err = x.Check(auth.AlterLocation)

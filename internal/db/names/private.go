@@ -48,6 +48,13 @@ func (p Private) Without(isDropped func(*warehouse.Table) bool) Private {
 	return p
 }
 
+// Replacing puts a draft in the place of one of the Tables. The indexes find their columns in it by name.
+func (p Private) Replacing(old *warehouse.Table, with *warehouse.DraftTable) Private {
+	p.Tables = slices.Clone(p.Tables)
+	p.Tables[slices.IndexFunc(p.Tables, func(d *warehouse.DraftTable) bool { return d.Table == old })] = with
+	return p
+}
+
 // Over returns the tables that the connection sees, given everyone's.
 func (p Private) Over(shared []*warehouse.Table) []*warehouse.Table {
 	tables := slices.DeleteFunc(slices.Clone(shared), func(t *warehouse.Table) bool { return p.Hides(t.Name) || p.Find(t.Name) != nil })

@@ -51,6 +51,11 @@ func (t *Table) Alter(ctx context.Context, change lake.Alteration) error {
 	if err != nil || reflect.DeepEqual(x.redefines.metadata, l.metadata.Complete()) {
 		return err
 	}
+	if keys := x.redefines.metadata.Configuration[lake.KeysProperty]; keys != "" && keys != l.property(lake.KeysProperty) {
+		if x.redefines.needsNoRows = true; len(x.base.entries) > 0 {
+			return unsupported("the keys of a table that has rows cannot be changed").WithHint("UNSET TBLPROPERTIES removes them all.")
+		}
+	}
 	return x.Commit(ctx, lake.CommitOptions{})
 }
 

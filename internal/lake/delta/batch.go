@@ -26,7 +26,7 @@ func isFull(batch *schema.Batch) bool { return batch.Len >= copyBatch || batch.S
 // rowComparer returns schema.Compare for two rows of a scalar vector.
 func rowComparer(v *schema.Vector) func(a, b int) int {
 	switch v.Type.Kind {
-	case schema.String, schema.Binary:
+	case schema.String, schema.Binary, schema.UUID:
 		return func(a, b int) int { return bytes.Compare(v.Bytes(a), v.Bytes(b)) }
 	case schema.Float32, schema.Float64:
 		return func(a, b int) int { return cmp.Compare(-v.Floats[b], -v.Floats[a]) } // with NaN last

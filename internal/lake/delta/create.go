@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/lake"
@@ -31,6 +32,23 @@ type Definition struct {
 	PartitionBy []string
 	ClusterBy   []string
 	Properties  map[string]string
+	// IsTemporary says that it will never have a log, and so may have types that Delta lacks.
+	IsTemporary bool
+}
+
+// IsOnlyTemporary reports whether a type is one that data files can hold, but Delta cannot name.
+func IsOnlyTemporary(t schema.Type) bool {
+	return t.Kind == schema.UUID || t.Kind == schema.Time || t.Alias == pgtype.InetOID
+}
+
+// restoreTypes gives the fields of a temporary table the types for which its schemaString has stand-ins.
+func restoreTypes(fields, declared []schema.Field) {
+	for i, field := range declared {
+		if IsOnlyTemporary(field.Type) {
+			fields[i].Type = field.Type
+		}
+		restoreTypes(fields[i].Type.Fields, field.Type.Fields)
+	}
 }
 
 // Create writes version 0 of a table. If the folder has one already, the SQLSTATE is 42P07, and if
@@ -76,7 +94,7 @@ func (d Definition) layout() (*layout, error) {
 		}
 		properties[clusterByProperty] = joinNames(d.ClusterBy)
 	}
-	w := schemaWriter{mapped: cmp.Or(properties[mappingProperty], noMapping) != noMapping, needed: needed}
+	w := schemaWriter{mapped: cmp.Or(properties[mappingProperty], noMapping) != noMapping, needed: needed, isTemporary: d.IsTemporary}
 	root, err := w.structType(d.Fields, 0)
 	if err != nil {
 		return nil, err
@@ -103,6 +121,8 @@ func (d Definition) layout() (*layout, error) {
 		CreatedTime: new(time.Now().UnixMilli()), Configuration: properties,
 	})
 	if err == nil {
+		restoreTypes(l.fields, d.Fields)
+		restoreTypes(l.physical, d.Fields)
 		_, err = l.clusterColumns()
 	}
 	if err == nil {
@@ -124,7 +144,7 @@ func (d Definition) partitionColumns() ([]string, error) {
 		switch field := d.Fields[column]; {
 		case slices.Contains(names, field.Name):
 			return nil, pgerr.New(pgerrcode.DuplicateColumn, "partition column %q is named twice", name)
-		case field.Type.Nested() || field.Type.Kind == schema.Binary:
+		case field.Type.Nested() || field.Type.Kind == schema.Binary || IsOnlyTemporary(field.Type):
 			return nil, invalidDefinition("a table cannot be partitioned by column %q of type %s", name, field.Type)
 		default:
 			names = append(names, field.Name)
@@ -160,9 +180,9 @@ func protocolFor(needed map[string]bool) *deltalog.Protocol {
 
 // schemaWriter turns fields into a schemaString's types, and notes the features that they need.
 type schemaWriter struct {
-	mapped bool
-	lastID int32
-	needed map[string]bool
+	mapped, isTemporary bool
+	lastID              int32
+	needed              map[string]bool
 }
 
 func (w *schemaWriter) structType(fields []schema.Field, depth int) (*typeJSON, error) {
@@ -220,6 +240,9 @@ func (w *schemaWriter) typeOf(t schema.Type, depth int) (_ *typeJSON, err error)
 }
 
 func (w *schemaWriter) scalarName(t schema.Type) (string, error) {
+	if w.isTemporary && IsOnlyTemporary(t) {
+		return "binary", nil
+	}
 	switch t.Kind {
 	case schema.Decimal:
 		name := fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)

@@ -29,7 +29,7 @@ func NewUnlogged(s store.FS, footers *parquet.Cache, folder string, d Definition
 	t := Open(s, footers, folder)
 	state := deltalog.NewState(t.root)
 	state.Version, state.Protocol, state.Metadata = 0, l.protocol, l.metadata
-	empty := t.viewOf(state, nil, nil)
+	empty := t.viewOf(state, nil, &view{layout: l, snapshot: new(lake.Snapshot)})
 	draft := &Unlogged{write: &txn{table: t, base: empty}, serials: map[string]lake.Step{}}
 	draft.settled.Store(empty.snapshot)
 	return draft, empty.refusal
@@ -60,6 +60,15 @@ func (d *Unlogged) TakeSerials(column string, count int) (first int64) {
 	taken := d.serials[counter].To
 	d.serials[counter] = lake.Step{To: taken + int64(count)}
 	return taken + 1
+}
+
+// ContinueSerials takes over the counters of another draft, whose columns are the first of this one's.
+func (d *Unlogged) ContinueSerials(other *Unlogged) {
+	for column := range other.write.base.layout.fields {
+		if step, isUsed := other.serials[other.write.base.layout.serialCounter(column)]; isUsed {
+			d.serials[d.write.base.layout.serialCounter(column)] = step
+		}
+	}
 }
 
 // firstCommit returns the actions that make a table of the draft.

@@ -29,6 +29,8 @@ type TableChange struct {
 	// Equip adds a new table's grants and indexes to its record. Clear deals with what depends on the dropped ones, and may refuse.
 	Equip func(*catalog.Txn, *DraftTable) error
 	Clear func(*catalog.Txn) error
+	// Check may refuse the change once the new tables are staged, which can take long.
+	Check func() error
 	// Write, if set, commits the rows for another table.
 	Write func() error
 }
@@ -53,6 +55,9 @@ func (w *Warehouse) Commit(ctx context.Context, c TableChange) error {
 		if record, err = w.intend(ctx, c.Created[i], c.Dropped); err == nil {
 			records, err = append(records, record), c.Created[i].Rows.Stage(ctx, w.confined(record.Location), record.Location)
 		}
+	}
+	if err == nil {
+		err = c.Check()
 	}
 	isWritten := false
 	if err == nil {

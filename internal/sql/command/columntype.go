@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
 // typeNames has Databricks' and PostgreSQL's names. Where they disagree, as on FLOAT and
@@ -37,13 +38,19 @@ var DefaultDecimal = schema.Type{Kind: schema.Decimal, Precision: schema.MaxPrec
 // typesThatDeltaLacks are PostgreSQL's types that no Delta column can have.
 var typesThatDeltaLacks = []string{"uuid", "time", "timetz", "interval", "inet", "cidr", "money", "xml"}
 
+// temporaryTypes are those of them that a temporary table can have.
+var temporaryTypes = map[string]schema.Type{"uuid": pgfunc.UUID, "time": schema.Of(schema.Time), "inet": pgfunc.Inet, "cidr": pgfunc.Inet}
+
 func (r *reader) columnType(depth int) schema.Type {
 	if depth > maxTypeDepth {
 		r.fail(pgerr.New(pgerrcode.ProgramLimitExceeded, "a type may nest %d levels", maxTypeDepth))
 	}
 	isFloat, isTimestamp := r.peek().Is("FLOAT"), r.peek().Is("TIMESTAMP")
-	t := schema.Of(r.typeName())
+	t := r.typeName()
 	switch t.Kind {
+	case schema.Time:
+		r.size()
+		r.accept("WITHOUT TIME ZONE")
 	case schema.Float32:
 		const realBits = 24
 		if bits := r.size(); bits > realBits || bits == 0 && isFloat && r.inTemporary {
@@ -70,10 +77,13 @@ func (r *reader) columnType(depth int) schema.Type {
 	return t
 }
 
-func (r *reader) typeName() schema.Kind {
+func (r *reader) typeName() schema.Type {
 	name := strings.ToLower(r.peek().Text)
 	kind, known := typeNames[name]
-	switch {
+	switch t, isTemporary := temporaryTypes[name]; {
+	case isTemporary && r.inTemporary:
+		r.next()
+		return t
 	case slices.Contains(typesThatDeltaLacks, name):
 		r.fail(unsupported("a column of type %s", name).WithHint("Delta has no such type. Use STRING or BIGINT."))
 	case !known && (name == "" || name == "," || name == ")"):
@@ -83,7 +93,7 @@ func (r *reader) typeName() schema.Kind {
 			WithHint("Columns can be STRING, BOOLEAN, INT, BIGINT, DOUBLE, DECIMAL(p,s), DATE, TIMESTAMP, BINARY, VARIANT, ARRAY<…>, MAP<…> or STRUCT<…>."))
 	}
 	r.next()
-	return kind
+	return schema.Of(kind)
 }
 
 // size reads a length or a precision, which the lake does not keep, and returns 0 if there is none.

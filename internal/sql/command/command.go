@@ -87,11 +87,10 @@ type (
 		ClusterBy   []sqlrewrite.Identifier
 		Properties  map[string]string
 
-		PrimaryKey []sqlrewrite.Identifier
-		Unique     [][]sqlrewrite.Identifier
-		// Like has the columns, and WithDefaults keeps their defaults.
-		Like         *Reference
-		WithDefaults bool
+		TableKeys
+		// Like has the columns. WithDefaults keeps their defaults, and WithKeys their keys.
+		Like                   *Reference
+		WithDefaults, WithKeys bool
 		// Renamed has names for the first columns of As, and NoData leaves out its rows.
 		Renamed []string
 		NoData  bool
@@ -108,6 +107,7 @@ type (
 		Set                       map[string]string
 		Unset                     []string
 		Add                       []schema.Field
+		TableKeys
 		// Column is to get Default, or to lose its own if that is empty.
 		Column  *sqlrewrite.Identifier
 		Default string
@@ -156,11 +156,11 @@ type (
 type (
 	// CreateIndex is CREATE SEARCH INDEX, or if Plain one of PostgreSQL's kinds that is not unique.
 	CreateIndex struct {
-		Index, Table Reference
-		IfNotExists  bool
-		Plain        bool
-		Columns      []sqlrewrite.Identifier
-		Options      map[string]string
+		Index, Table  Reference
+		IfNotExists   bool
+		Plain, Unique bool
+		Columns       []sqlrewrite.Identifier
+		Options       map[string]string
 	}
 	// RefreshIndex is REFRESH INDEX.
 	RefreshIndex struct {

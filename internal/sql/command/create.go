@@ -22,6 +22,15 @@ const (
 	DropOnCommit
 )
 
+// TableKeys has those that a statement gives a table.
+type TableKeys struct {
+	PrimaryKey []sqlrewrite.Identifier
+	Unique     [][]sqlrewrite.Identifier
+}
+
+// AddsKey reports whether there is any.
+func (k TableKeys) AddsKey() bool { return k.PrimaryKey != nil || k.Unique != nil }
+
 // createTable reads what follows CREATE, and returns nil if that is no table.
 func (r *reader) createTable() any {
 	_ = r.accept("LOCAL") || r.accept("GLOBAL")
@@ -33,14 +42,12 @@ func (r *reader) createTable() any {
 	r.inTemporary = r.inTemporary || strings.HasPrefix(c.Table.Schema.Name, "pg_temp")
 	c.Temporary = r.inTemporary
 	switch {
-	case r.accept("( LIKE"):
-		c.Like = new(r.name())
-		c.WithDefaults = r.accept("INCLUDING DEFAULTS") || r.accept("INCLUDING ALL")
-		r.expect(")")
+	case !r.startsWithColumnNamedLike() && r.accept("( LIKE"):
+		r.like(c)
 	case len(r.tokens) > 2 && r.peek().Is("(") && (r.tokens[2].Is(",") || r.tokens[2].Is(")")):
 		c.Renamed = parenthesized(r, func() string { return r.identifier().Name })
 	case r.peek().Is("("):
-		parenthesized(r, func() bool { return r.tableElement(c) })
+		c.Fields = slices.Concat(parenthesized(r, func() []schema.Field { return r.tableElement(&c.TableKeys) })...)
 	}
 	for r.tableClause(c) {
 		continue
@@ -56,6 +63,33 @@ func (r *reader) createTable() any {
 	return c
 }
 
+// startsWithColumnNamedLike tells (like text) from (LIKE logs). A table that has a type's name needs quotes or its schema.
+func (r *reader) startsWithColumnNamedLike() bool {
+	if len(r.tokens) < 4 || r.tokens[3].Is(".") || r.tokens[3].Is("INCLUDING") {
+		return false
+	}
+	_, isType := typeNames[strings.ToLower(r.tokens[2].Text)]
+	return isType
+}
+
+// like reads what follows "( LIKE".
+func (r *reader) like(c *CreateTable) {
+	c.Like = new(r.name())
+	for r.err == nil && r.accept("INCLUDING") {
+		switch {
+		case r.accept("ALL"):
+			c.WithDefaults, c.WithKeys = true, true
+		case r.accept("DEFAULTS"):
+			c.WithDefaults = true
+		case r.accept("INDEXES"):
+			c.WithKeys = true
+		case !r.accept("CONSTRAINTS"): // which are CHECKs
+			r.failExpecting("ALL, DEFAULTS, INDEXES or CONSTRAINTS")
+		}
+	}
+	r.expect(")")
+}
+
 func (r *reader) acceptAtEnd(phrase string) bool {
 	rest := len(r.tokens) - strings.Count(phrase, " ") - 1
 	found := rest > 0 && (&reader{tokens: r.tokens[rest:]}).accept(phrase)
@@ -65,18 +99,18 @@ func (r *reader) acceptAtEnd(phrase string) bool {
 	return found
 }
 
-// tableElement reads a column or a key.
-func (r *reader) tableElement(c *CreateTable) bool {
+// tableElement reads a key, or a column that it returns.
+func (r *reader) tableElement(keys *TableKeys) []schema.Field {
 	r.skipConstraintName()
 	switch {
 	case r.accept("PRIMARY KEY"):
-		r.addKey(c, true, parenthesized(r, r.identifier))
+		r.addKey(keys, true, parenthesized(r, r.identifier))
 	case r.accept("UNIQUE"):
-		r.addKey(c, false, parenthesized(r, r.identifier))
+		r.addKey(keys, false, parenthesized(r, r.identifier))
 	default:
-		c.Fields = append(c.Fields, r.column(c))
+		return []schema.Field{r.column(keys)}
 	}
-	return true
+	return nil
 }
 
 func (r *reader) skipConstraintName() {
@@ -85,7 +119,7 @@ func (r *reader) skipConstraintName() {
 	}
 }
 
-func (r *reader) addKey(c *CreateTable, isPrimary bool, columns []sqlrewrite.Identifier) {
+func (r *reader) addKey(c *TableKeys, isPrimary bool, columns []sqlrewrite.Identifier) {
 	switch {
 	case !isPrimary:
 		c.Unique = append(c.Unique, columns)

@@ -27,7 +27,7 @@ func spellType(t schema.Type, names map[schema.Kind]string, notNull string) stri
 	switch {
 	case t.Kind == schema.Decimal:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
-	case !special:
+	case !special || t.Alias != 0:
 		return strings.ToUpper(t.String())
 	case t.Fields == nil:
 		return name

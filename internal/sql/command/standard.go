@@ -98,7 +98,7 @@ var ErrPlainIndex = unsupported("CREATE INDEX").WithHint("Use CREATE SEARCH INDE
 // createIndex takes the spelling that pg_get_indexdef gives a search index.
 func (s source) createIndex(statement *pg.IndexStmt) (any, error) {
 	if statement.Unique {
-		return nil, unsupported("CREATE UNIQUE INDEX").WithHint("Put UNIQUE (column) into CREATE TABLE.")
+		return s.uniqueIndex(statement)
 	} else if statement.AccessMethod != "search" {
 		return &CreateIndex{Table: s.name(statement.Relation), Plain: true}, nil
 	}
@@ -176,4 +176,17 @@ func constantTexts(nodes []*pg.Node) (texts []string) {
 		texts = append(texts, constantText(node))
 	}
 	return texts
+}
+
+// uniqueIndex takes one that says no more than UNIQUE (columns) does.
+func (s source) uniqueIndex(statement *pg.IndexStmt) (any, error) {
+	c := &CreateIndex{Table: s.name(statement.Relation), Unique: true}
+	for _, node := range statement.IndexParams {
+		column := node.GetIndexElem().Name
+		if column == "" || statement.WhereClause != nil || statement.NullsNotDistinct || statement.AccessMethod != "btree" {
+			return nil, unsupported("this form of CREATE UNIQUE INDEX").WithHint("A key is a list of columns, and holds for all rows.")
+		}
+		c.Columns = append(c.Columns, sqlrewrite.Identifier{Name: column})
+	}
+	return c, nil
 }

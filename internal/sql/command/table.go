@@ -92,9 +92,9 @@ func (r *reader) addColumns(c *AlterTable) {
 		_ = r.accept("COLUMN") || r.accept("COLUMNS")
 		before, ifAbsent := len(c.Add), r.accept("IF NOT EXISTS")
 		if r.peek().Is("(") {
-			c.Add = append(c.Add, parenthesized(r, func() schema.Field { return r.column(nil) })...)
+			c.Add = append(c.Add, parenthesized(r, func() schema.Field { return r.column(&c.TableKeys) })...)
 		} else {
-			c.Add = append(c.Add, r.column(nil))
+			c.Add = append(c.Add, r.tableElement(&c.TableKeys)...)
 		}
 		if ifAbsent {
 			conditional += len(c.Add) - before

@@ -58,15 +58,15 @@ func isStandard(text string, statement []Token) bool {
 }
 
 func (r *respelling) show(tokens []Token) {
-	var open []pg.Token // the brackets around the next token
+	var subscripts []bool // of the brackets around the next token
 	for len(tokens) > 0 {
 		switch kind := tokens[0].Kind; {
 		case kind == pg.Token_ASCII_40 || kind == pg.Token_ASCII_91:
-			open = append(open, kind)
-		case (kind == pg.Token_ASCII_41 || kind == pg.Token_ASCII_93) && len(open) > 0:
-			open = open[:len(open)-1]
+			subscripts = append(subscripts, kind == pg.Token_ASCII_91 && !tokenAt(r.shown, len(r.shown)-1).Is("ARRAY"))
+		case (kind == pg.Token_ASCII_41 || kind == pg.Token_ASCII_93) && len(subscripts) > 0:
+			subscripts = subscripts[:len(subscripts)-1]
 		}
-		taken := r.replace(tokens, len(open) > 0 && open[len(open)-1] == pg.Token_ASCII_91)
+		taken := r.replace(tokens, len(subscripts) > 0 && subscripts[len(subscripts)-1])
 		if taken == 0 {
 			r.shown, taken = append(r.shown, tokens[0]), 1
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
+	"github.com/pgsearch/pgsearch/internal/sql/grammar"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
@@ -115,7 +116,16 @@ func (r *routine) body() any {
 	if r.stored == nil {
 		return nil
 	}
-	return "RETURN " + r.system.spellExpression(r.stored.Body)
+	return r.returnClause()
+}
+
+// returnClause puts a body that is a query into parentheses. It may end in a comment.
+func (r *routine) returnClause() string {
+	body := r.system.spellExpression(r.stored.Body)
+	if _, err := grammar.ParseSelect(body); err == nil && !strings.HasPrefix(body, "(") {
+		body = "(" + body + "\n)"
+	}
+	return "RETURN " + body
 }
 
 func (r *routine) definition() any {
@@ -129,7 +139,7 @@ func (r *routine) definition() any {
 	if r.stored.AsDefiner {
 		text += " SECURITY DEFINER\n"
 	}
-	return text + "RETURN " + r.system.spellExpression(r.stored.Body) + "\n"
+	return text + r.returnClause() + "\n"
 }
 
 func (l *routines) add(c *System, schemaName string, f *pgfunc.Function) *routine {

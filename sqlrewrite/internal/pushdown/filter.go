@@ -204,10 +204,10 @@ func fieldOf(table *tree.TableRef, e *tree.Expr) (place int, ok bool) {
 	return place, ok && (place >= 0 || place == scan.ShardColumn) && table.TypeAt(place).Kind != schema.Void
 }
 
-// scalarColumn is fieldOf for a field that a scan can compare.
+// scalarColumn is fieldOf for a field that a scan can compare. It would order an inet as its text.
 func scalarColumn(table *tree.TableRef, e *tree.Expr) (place int, ok bool) {
 	place, ok = fieldOf(table, e)
-	return place, ok && !table.TypeAt(place).Nested()
+	return place, ok && !table.TypeAt(place).Nested() && !pgfunc.Is(table.TypeAt(place), pgfunc.Inet)
 }
 
 // unwidened looks through casts that keep both the value and its Go type.

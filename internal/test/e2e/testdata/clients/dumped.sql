@@ -11,7 +11,8 @@ CREATE TABLE app."Odd Name" ("select" int, day date);
 INSERT INTO app."Odd Name" VALUES (1, '2020-01-02');
 
 CREATE FUNCTION twice(n int) RETURNS int RETURN n * 2;
-CREATE VIEW z_errors AS SELECT id, twice(2) AS four, 'logs' AS word FROM logs WHERE level = 'ERROR';
+CREATE FUNCTION thrice(n int) RETURNS int LANGUAGE sql AS $$ SELECT n + twice(n) -- a query $$;
+CREATE VIEW z_errors AS SELECT id, twice(2) AS four, thrice(2) AS six, 'logs' AS word FROM logs WHERE level = 'ERROR';
 CREATE FUNCTION errors() RETURNS bigint SECURITY DEFINER RETURN (SELECT count(*) FROM z_errors);
 CREATE VIEW app.a_top (x) AS SELECT id FROM z_errors;
 CREATE VIEW a_star WITH (security_invoker) AS SELECT * FROM app."Odd Name";

@@ -29,6 +29,8 @@ def upgrade():
     hosts = op.create_table("hosts", sa.Column("id", sa.Integer, primary_key=True), sa.Column("name", sa.Text))
     op.create_index("hosts_name", "hosts", ["name"])
     op.bulk_insert(hosts, [{"id": 1, "name": "db-1"}, {"id": 2, "name": "db-2"}])
+    op.add_column("hosts", sa.Column("port", sa.Integer, nullable=False, server_default="5432"))
+    op.create_index("hosts_address", "hosts", ["name", "port"], unique=True)
     if context.config.attributes["fails"]:
         op.execute("SELECT 1 / (count(*) - 2) FROM hosts")
 
