@@ -29,6 +29,7 @@ func (x *execution) dropTables(c *command.DropTable) error {
 			if err != nil {
 				return err
 			}
+			doomed.By = change.Role
 			private.Dropped = append(slices.Clip(private.Dropped), doomed)
 		}
 		private.Cascades = private.Cascades || c.Cascade

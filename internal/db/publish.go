@@ -1,12 +1,14 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/catalog"
+	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/db/ddl"
 	"github.com/pgsearch/pgsearch/internal/db/names"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
@@ -34,7 +36,7 @@ func (c *Conn) commitTables(ctx context.Context) error {
 		Created: created, Dropped: private.Dropped,
 		Equip: func(txn *catalog.Txn, d *warehouse.DraftTable) error { return definer.Equip(txn, d.Table, private) },
 		Clear: func(txn *catalog.Txn) error { return definer.DropDependents(txn, dropped, private.Cascades) },
-		Check: func() error { return c.checkReadsBeforeDrop(ctx, private) },
+		Check: func() error { return cmp.Or(c.checkMayStillDrop(private), c.checkReadsBeforeDrop(ctx, private)) },
 	}
 	if write := c.txn.write; write != nil && private.Hides(write.table.Name) {
 		c.abortWrite()
@@ -52,6 +54,16 @@ func (c *Conn) commitTables(ctx context.Context) error {
 	for _, index := range private.Indexes {
 		if err := c.db.Indexer.Refresh(ctx, index, false, nil); err != nil {
 			c.warn(pgerr.New(pgerrcode.Warning, "index %q is created, but not yet built: %v", index.Name, err).WithHint("REFRESH INDEX builds it."))
+		}
+	}
+	return nil
+}
+
+// checkMayStillDrop keeps an open transaction from outlasting a REVOKE or a new rule, which no lock holds back.
+func (c *Conn) checkMayStillDrop(private names.Private) error {
+	for _, doomed := range private.Dropped {
+		if err := auth.As(c.db.Catalog, doomed.By).CheckOn(auth.DropTable, doomed.Schema, doomed.Name.Table); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/db/settings"
+	"github.com/pgsearch/pgsearch/internal/lake"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
 	"github.com/pgsearch/pgsearch/internal/pgerr"
 	"github.com/pgsearch/pgsearch/internal/sql/command"
@@ -120,14 +121,22 @@ func (c *Conn) commitWrite(ctx context.Context) error {
 		return c.commitIsolated(ctx, nil)
 	}
 	// The table may have been dropped since the rows were written.
-	if _, err := c.db.Warehouse.Find(ctx, write.table.Name, false, false); err != nil {
+	table, err := c.db.Warehouse.Find(ctx, write.table.Name, false, false)
+	if err != nil {
 		return err
 	}
-	if err := c.commitIsolated(ctx, write); err != nil {
-		return err
+	if err = c.commitIsolated(ctx, write); err == nil {
+		c.txn.write = nil
+	} else if pgerr.Code(err) == pgerrcode.UndefinedFile && isReplaced(ctx, table, write.Base()) { // which deleted the write's files
+		return pgerr.New(pgerrcode.SerializationFailure, "table %s was dropped and created anew during the transaction", table.Name).
+			WithHint("Nothing was changed. Run the transaction again.")
 	}
-	c.txn.write = nil
-	return nil
+	return err
+}
+
+func isReplaced(ctx context.Context, table *warehouse.Table, then *lake.Snapshot) bool {
+	now, err := table.Snapshot(ctx)
+	return err == nil && now.TableID != then.TableID
 }
 
 func (c *Conn) rollback() {

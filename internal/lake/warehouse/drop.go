@@ -38,6 +38,8 @@ func (w *Warehouse) Drop(ctx context.Context, t *Table) error {
 // Doomed is a table that has been found fit to drop.
 type Doomed struct {
 	*Table
+	// By is the role that drops it in a transaction.
+	By           string
 	record       catalog.Table
 	deletesFiles bool
 }
