@@ -49,7 +49,7 @@ func groupingAccuracy(records [][]string, line, event int) float64 {
 	}
 	right := 0
 	for p, lines := range ofBoth {
-		if lines == ofPattern[p.pattern] && lines == ofEvent[p.event] {
+		if lines == max(ofPattern[p.pattern], ofEvent[p.event]) {
 			right += lines
 		}
 	}

@@ -1,30 +1,32 @@
 // Reads the lines before and after one, whether or not they match the search.
 
-import { type Call, Failure, query, textOf } from "./api";
-import { type Line, order, readLines } from "./lines";
+import { type Call, Failure, query } from "./api";
+import { digest, type Line, order, readLines } from "./lines";
 import { type Search, source, where } from "./search";
-import { join, name, type Sql, sql } from "./sql";
+import { name, sql } from "./sql";
 
-/** What finds a line again: its key, and its integers and the starts of its texts. It fits into a URL. */
+/** What finds a line again, and its neighbours. It fits into a URL. */
 export interface Hit {
   key: string | null;
-  values: Record<string, string | null>;
+  digest: string;
+  origins: Record<string, string | null>;
 }
 
-const keptCharacters = 120;
-
-export function hitOf(search: Search, line: Line): Hit {
-  const values = search.table.columns
-    .filter(({ kind }) => kind === "text" || kind === "integer")
-    .map(({ name }) => [name, line.values.get(name) ?? null] as const)
-    .map(([name, value]) => [name, value === null ? null : [...textOf(value)].slice(0, keptCharacters).join("")]);
-  return { key: line.key, values: Object.fromEntries(values) };
+export function hitOf(search: Search, { key, digest, values }: Line): Hit {
+  return {
+    key,
+    digest,
+    origins: Object.fromEntries(search.layout.origins.map(({ name }) => [name, values.get(name) as string | null])),
+  };
 }
 
-function asInHit(hit: Hit, column: string): Sql {
-  const value = hit.values[column] ?? null;
-  if (value === null) return sql`${name(column)} IS NULL`;
-  return [...value].length < keptCharacters ? sql`${name(column)} = ${value}` : sql`starts_with(${name(column)}, ${value})`;
+export function parseHit(text: string): Hit {
+  try {
+    const { key = null, digest = "", origins = {} } = JSON.parse(text);
+    return { key, digest, origins };
+  } catch {
+    throw new Failure("The link is cut short, and names no line.");
+  }
 }
 
 export interface Neighbours {
@@ -38,9 +40,12 @@ export interface Neighbours {
 export async function readAround(of: Search, hit: Hit, same: string[], limit: number, call: Call): Promise<Neighbours> {
   const search = { ...of, text: "", pattern: "", from: null, to: null };
   const { clock } = search;
-  const also = same.map((column) => asInHit(hit, column));
+  const also = same.map((column) => {
+    const value = hit.origins[column] ?? null;
+    return value === null ? sql`${name(column)} IS NULL` : sql`${name(column)} = ${value}`;
+  });
   const atKey = clock ? [hit.key === null ? sql`${clock.key} IS NULL` : sql`${clock.key} = ${hit.key}`] : [];
-  const isHit = join([sql`true`, ...Object.keys(hit.values).map((column) => asInHit(hit, column))], "\n  AND ");
+  const isHit = sql`${digest(search)} = ${hit.digest}`;
   const ranks = await query<[number | null, number]>(
     sql`SELECT min(place) FILTER (WHERE is_hit), count(*) FROM (SELECT row_number() OVER (ORDER BY ${order(search)}) AS place, ${isHit} AS is_hit
 FROM ${source(search)}${where([...atKey, ...also])}) tied`.statement,

@@ -25,7 +25,8 @@ export function clockOf(column: Column): Clock {
       };
     case "integer":
     case "number": {
-      const digits = textOf(column.sample[0]).split(".")[0]?.length ?? 0;
+      const lengths = column.sample.map((value) => textOf(value).split(".")[0]?.length ?? 0).sort((a, b) => a - b);
+      const digits = lengths[lengths.length >> 1] ?? 0;
       const perSecond = 1000 ** Math.min(3, Math.max(0, Math.round((digits - 10) / 3)));
       const exact = (instant: string): Sql => sql`extract(epoch FROM ${given(instant)}) * ${perSecond}::bigint`;
       return {
@@ -35,7 +36,7 @@ export function clockOf(column: Column): Clock {
       };
     }
     case "text":
-      return { key: sql`${own}::timestamptz`, instantOf: (key) => key, keyAt: given };
+      return { key: sql`try_cast(${own} AS timestamptz)`, instantOf: (key) => key, keyAt: given };
     default:
       return { key: own, instantOf: (key) => key, keyAt: given };
   }

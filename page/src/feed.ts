@@ -1,7 +1,7 @@
 // A window on all the lines of a search. Pages that leave it are forgotten but for where they start, and are read
 // again when they come back. What the table gains goes on top, whatever its times are.
 
-import { batch, signal } from "@preact/signals";
+import { batch, type Signal, signal } from "@preact/signals";
 import { type Call, type Done, Failure, failureOf, query } from "./api";
 import { after, type Line, readLines, type Start } from "./lines";
 import { appended, newestVersion, type Search, source } from "./search";
@@ -29,19 +29,22 @@ export class Feed {
   readonly failure = signal<Failure | undefined>(undefined);
   /** The last change put lines that have just arrived on top. */
   hasArrivals = false;
-  /** The newest version whose lines the feed has. */
-  version: string | null;
+  /** The search as of the last lines that arrived. */
+  readonly latest: Signal<Search>;
 
   /** The nearest of each is last. */
   private readonly above: Place[] = [];
   private readonly below: Place[] = [{ skip: 0 }];
   private readonly running = new AbortController();
   private readonly call: Call;
+  /** The newest version that the tail has seen. */
+  private version: string | null;
   private isBusy = false;
   private lastID = 0;
 
   constructor(readonly search: Search) {
     this.version = search.version;
+    this.latest = signal(search);
     this.call = { signal: this.running.signal, zone: search.zone };
   }
 
@@ -105,6 +108,7 @@ export class Feed {
       if (until === since) return;
       const [page] = await this.read({ added: [since, until], skip: 0 });
       this.version = until;
+      if (page.lines.length > 0) this.latest.value = { ...this.search, version: until };
       if (page.lines.length === pageLines) {
         // The rest of these lines must come between them and the window's.
         this.below.push(...this.pages.value.map(placeOf).reverse());

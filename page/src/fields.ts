@@ -1,8 +1,8 @@
 // The fields of lines: columns, and the keys of nested ones.
 
-import { type Call, isObject, query, textOf, type Value } from "./api";
-import type { Line } from "./lines";
-import { matching, type Search } from "./search";
+import { type Call, Digits, isObject, query, textOf, type Value } from "./api";
+import { type Line, readLines } from "./lines";
+import { matching, type Search, source } from "./search";
 import { name, sql } from "./sql";
 
 export interface Field {
@@ -56,4 +56,19 @@ GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 8`.statement,
     call,
   );
   return rows.map(([value, count, total]) => ({ value: value === null ? null : textOf(value), count, share: count / total }));
+}
+
+/** The names of the numbers in the newest lines. No plain term finds those. */
+export async function numberFields(search: Search, call: Call): Promise<string[]> {
+  const [lines] = await readLines({ ...search, text: "", pattern: "" }, { from: source(search), skip: 0, limit: 1000 }, call);
+  const isNumber = ({ value }: Field): boolean =>
+    [value].flat().some((item) => typeof item === "number" || item instanceof Digits);
+  return [
+    ...new Set(
+      lines
+        .flatMap(fieldsOf)
+        .filter(isNumber)
+        .map((field) => field.name),
+    ),
+  ].slice(0, 50);
 }

@@ -32,8 +32,8 @@ function named(columns: Column[], names: RegExp): Column | undefined {
   return columns.find((column) => names.test(column.name));
 }
 
-function allAre(column: Column, test: (text: string) => boolean): boolean {
-  return column.sample.length > 0 && column.sample.every((value) => test(textOf(value)));
+function mostAre(column: Column, test: (text: string) => boolean): boolean {
+  return column.sample.filter((value) => test(textOf(value))).length > 0.75 * column.sample.length;
 }
 
 function guessTime(table: Table): Column | undefined {
@@ -41,8 +41,8 @@ function guessTime(table: Table): Column | undefined {
   // Seconds, or thousandths of them down to nanoseconds, between 2001 and 2065.
   const isEpoch = (text: string): boolean => /^[12]\d{9}(\d{3}){0,3}(\.|$)/.test(text);
   const spelled = [
-    ...among(table, ["text"]).filter((column) => allAre(column, (text) => /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*$/.test(text))),
-    ...among(table, ["integer", "number"]).filter((column) => allAre(column, isEpoch)),
+    ...among(table, ["text"]).filter((column) => mostAre(column, (text) => /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*$/.test(text))),
+    ...among(table, ["integer", "number"]).filter((column) => mostAre(column, isEpoch)),
   ];
   return named(stamps, timeNames) ?? stamps[0] ?? named(spelled, timeNames) ?? spelled[0] ?? among(table, ["date"])[0];
 }
@@ -51,7 +51,7 @@ function guessLevel(table: Table): Column | undefined {
   const isLevel = (text: string): boolean => /^\D/.test(text) && severityOf(text) !== "other";
   return (
     named(among(table, levelKinds), levelNames) ??
-    among(table, ["text"]).find((column) => allAre(column, isLevel)) ??
+    among(table, ["text"]).find((column) => mostAre(column, isLevel)) ??
     named(among(table, ["integer"]), /^(priority|status(_?code)?)$/i)
   );
 }

@@ -11,6 +11,8 @@ export interface Line {
   time: string | null;
   /** The texts that matched. */
   marks: string[];
+  /** Tells it from the other lines of its time. */
+  digest: string;
   values: Map<string, Value>;
 }
 
@@ -36,6 +38,11 @@ export function order(search: Search, oldestFirst = false): Sql {
   return join(keys.map((key) => (oldestFirst ? sql`${key} NULLS FIRST` : sql`${key} DESC NULLS LAST`)));
 }
 
+export function digest({ table }: Search): Sql {
+  const zoneless = table.columns.filter(({ kind }) => kind !== "timestamptz");
+  return sql`md5(ROW(${join([sql`0`, ...zoneless.map((column) => name(column.name))])})::text)`;
+}
+
 function fromKey({ clock }: Search, { key, oldestFirst }: Reading): Sql[] {
   if (!clock || key === undefined) return [];
   if (key === null) return oldestFirst ? [] : [sql`${clock.key} IS NULL`];
@@ -48,16 +55,18 @@ export async function readLines(search: Search, reading: Reading, call: Call, ma
   const sorted = order(search, reading.oldestFirst);
   const marks = marked.trim() ? sql`search_query_matches(${targetList(search)}, ${marked})` : sql`NULL`;
   const chosen = where([...conditions(search), ...fromKey(search, reading), ...(reading.also ?? [])]);
-  const rows = await query<[Value, string | null, string[] | null, ...Value[]]>(
-    sql`SELECT ${clock?.key ?? sql`NULL`} AS "sort key", ${clock?.instantOf(clock.key) ?? sql`NULL`} AS "shown time", ${marks} AS "matched texts", *
+  const rows = await query<[Value, string | null, string[] | null, string, ...Value[]]>(
+    sql`SELECT ${clock?.key ?? sql`NULL`} AS "sort key", ${clock?.instantOf(clock.key) ?? sql`NULL`} AS "shown time",
+  ${marks} AS "matched texts", ${digest(search)} AS "line digest", *
 FROM (SELECT ${columnList(table)} FROM ${reading.from}${chosen}
 ORDER BY ${sorted} LIMIT ${reading.limit} OFFSET ${reading.skip}) page ORDER BY ${sorted}`.statement,
     call,
   );
-  const lines = rows.map(([key, time, marks, ...values]) => ({
+  const lines = rows.map(([key, time, marks, digest, ...values]) => ({
     key: key === null ? null : textOf(key),
     time,
     marks: marks ?? [],
+    digest,
     values: new Map(table.columns.map((column, place) => [column.name, values[place] ?? null])),
   }));
   return [lines, rows.done];

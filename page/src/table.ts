@@ -83,3 +83,9 @@ export async function sampled(table: Table, call: Call): Promise<Table> {
   const sampleOf = (place: number): Value[] => rows.map((row) => row[place] ?? null).filter((value) => value !== null);
   return { ...table, columns: table.columns.map((column, place) => ({ ...column, sample: sampleOf(place) })) };
 }
+
+export function isAlike(a: Table, b: Table): boolean {
+  const shape = (table: Table): string =>
+    JSON.stringify(table.columns.map(({ name, kind, isIndexed }) => [name, kind, isIndexed]));
+  return shape(a) === shape(b);
+}

@@ -21,7 +21,8 @@ export function valueTerm(field: string, value: string): string {
 /** Narrows the search to the lines with a term, or to those without. */
 export function filterBy(term: string, isWanted: boolean): void {
   const before = view.value.q.trim();
-  const all = /\bOR\b/.test(before) ? `(${before})` : before;
+  const isOpen = before.split("(").length > before.split(")").length; // a word would take the closing bracket for its own
+  const all = /\bOR\b/.test(before) ? `(${before}${isOpen ? " " : ""})` : before;
   go({ q: `${all} ${isWanted ? "" : "-"}${term}`.trim(), around: "" });
 }
 

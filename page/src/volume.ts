@@ -52,7 +52,7 @@ export async function countVolume(search: Search, call: Call): Promise<Volume> {
   const offset = Date.parse(last.replace(/[+-][\d:]+$/, "Z")) - Date.parse(last);
   const start = Math.floor((from + offset) / step) * step - offset;
   const bars: Volume["bars"] = Array.from({ length: Math.ceil((to - start) / step) }, () => ({}));
-  const bin = sql`date_bin(${`${step} ms`}::interval, ${clock.instantOf(clock.key)}, ${new Date(start).toISOString()}::timestamptz)`;
+  const bin = sql`date_bin(${`${step} ms`}::interval, ${clock.instantOf(clock.key)}, ${new Date(start % step).toISOString()}::timestamptz)`;
   const level = layout.level ? name(layout.level.name) : sql`NULL`;
   let total = 0;
   await stream(sql`SELECT ${bin}, ${level}, count(*) FROM ${matching(search)} GROUP BY 1, 2`.statement, call, {

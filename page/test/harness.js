@@ -103,7 +103,7 @@ export const texts = (page, selector) => page.locator(selector).allTextContents(
 export const shows = (page, selector, wanted) => eventually(() => texts(page, selector), wanted);
 export const button = (page, name) => page.getByRole("button", { name, exact: typeof name === "string" });
 export const inURL = (page, key) => new URL(page.url()).searchParams.get(key);
-export const messages = "main .line .message .words";
+export const messages = "main .line .message .text";
 
 export async function search(page, text) {
   await page.getByRole("combobox", { name: "Search" }).fill(text);
@@ -120,7 +120,7 @@ export function scrollThrough(page, { most = Number.POSITIVE_INFINITY, up = fals
       while (count < most) {
         const pages = [...list.querySelectorAll("[data-page]")].filter((page) => !seen.has(page));
         for (const page of up ? pages.reverse() : pages) {
-          const words = [...page.querySelectorAll(".message .words")].map((line) => line.textContent);
+          const words = [...page.querySelectorAll(".message .text")].map((line) => line.textContent);
           seen.add(page);
           count += words.length;
           if (keep) met.splice(up ? 0 : met.length, 0, ...words);

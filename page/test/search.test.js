@@ -179,7 +179,7 @@ for (const role of ["pgsearch", "ana"]) {
       const page = await visit(t, { q: '"replica 600"' });
       await page.locator(".opener").click();
       await button(page, "Lines around").click();
-      const around = "dialog .message .words";
+      const around = "dialog .message .text";
       await shows(page, around, (await newestFirst("service = 'api' AND line BETWEEN 450 AND 750")).reverse());
       await shows(page, "dialog .hit mark", ["replica 600"]);
       await page.getByLabel("Same service").uncheck();
@@ -220,6 +220,13 @@ for (const role of ["pgsearch", "ana"]) {
       await button(page, "Live").click();
       await add("2026-03-05 11:00Z", 1, 1);
       await shows(page, messages, lines(1, 1));
+      await shows(page, "[aria-label='Top values of service'] .value", /^api/);
+      await shows(page, ".summary b", role === "ana" ? ["1 line"] : ["2 lines"]);
+      await page.locator(".opener").first().click();
+      await button(page, "Lines around").click();
+      await shows(page, "dialog .hit .message", lines(1, 1).slice(0, 1));
+      await page.keyboard.press("Escape");
+      await page.locator(".opener").first().click();
       await server.sql(`OPTIMIZE ${table}`);
       await server.sql(`DELETE FROM ${table} WHERE line = 77`);
       await add("2001-01-01 00:00Z", 2, 2);

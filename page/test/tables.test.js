@@ -29,8 +29,8 @@ test("a first visit says how to get logs in, and a role sees only its tables", a
 const stamp = "timestamptz '2026-03-05 10:00Z' + n * interval '1 second'";
 for (const [kind, time] of Object.entries({
   wall: `(${stamp}) AT TIME ZONE 'UTC'`,
-  spelled: `to_char(${stamp}, 'YYYY-MM-DD"T"HH24:MI:SS"Z"')`,
-  nanos: `extract(epoch FROM ${stamp})::bigint * 1000000000 + 1`,
+  spelled: `CASE n WHEN 1 THEN '' ELSE to_char(${stamp}, 'YYYY-MM-DD"T"HH24:MI:SS"Z"') END`,
+  nanos: `least(n - 1, 1) * (extract(epoch FROM ${stamp})::bigint * 1000000000 + 1)`,
   seconds: `extract(epoch FROM ${stamp})::float8`,
 })) {
   test(`columns of any names are guessed, with the time as ${kind}`, async (t) => {
@@ -105,7 +105,7 @@ test("text stays text, and large numbers keep their digits", async (t) => {
   await search(page, "needle");
   await shows(page, `${messages} mark`, ["needle"]);
   await page.locator(".opener").click();
-  await shows(page, ".details .words", ["2026-03-05T00:00:00+00:00", "-5", trace, "9007199254740993", "12345678901234567890.10"]);
+  await shows(page, ".details .text", ["2026-03-05T00:00:00+00:00", "-5", trace, "9007199254740993", "12345678901234567890.10"]);
 });
 
 test("SQL in a link does not run by itself", async (t) => {
@@ -168,4 +168,24 @@ test("a new search, Stop, and leaving each cancel the old one on the server", as
   await anotherThan(second);
   await page.close();
   await eventually(running, []);
+});
+
+test("lines that differ only within a field, a number, the year 1, and a new column", async (t) => {
+  await server.sql(`CREATE TABLE alike AS SELECT CASE n WHEN 1 THEN timestamptz '0001-01-01' ELSE '2026-03-05' END AS ts, 'same' AS message,
+    jsonb_build_object('id', 'req' || n, 'order', 98765000 + n) AS fields FROM generate_series(1, 300) n`);
+  const page = await visit(t, { table: "alike" });
+  await shows(page, ".summary b", ["300 lines"]);
+  await search(page, "98765150");
+  await button(page, "Search the numbers").click();
+  await shows(page, ".summary b", ["1 line"]);
+  await page.locator(".opener").click();
+  await button(page, "Lines around").click();
+  await page.locator("dialog .hit .opener").click();
+  await shows(page, "dialog .details .words", ["same", "req150"]);
+  await page.keyboard.press("Escape");
+
+  await server.sql("ALTER TABLE alike ADD COLUMN trace STRING");
+  await server.sql("INSERT INTO alike (message, trace) VALUES ('traced', 'abc123')");
+  await search(page, "abc123");
+  await shows(page, messages, ["traced"]);
 });

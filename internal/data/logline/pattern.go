@@ -2,6 +2,7 @@ package logline
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,7 +19,7 @@ const (
 
 var byteMarks = func() (marks [256]uint8) {
 	for mark, members := range map[uint8]string{
-		marksSpace: " \t\r\n\v\f", marksSeparator: `,;=()[]{}<>|"'`, marksDigit: "0123456789", marksPunctuation: `/\@.:#`,
+		marksSpace: " \t\r\n\v\f\x1b", marksSeparator: `,;=()[]{}<>|"'`, marksDigit: "0123456789", marksPunctuation: `/\@.:#`,
 	} {
 		for _, c := range []byte(members) {
 			marks[c] = mark
@@ -26,6 +27,9 @@ var byteMarks = func() (marks [256]uint8) {
 	}
 	return marks
 }()
+
+// A terminal's colours count as white space.
+var colourAfterEscape = regexp.MustCompile(`^\[[\d;]*m`)
 
 var (
 	unitWords     = strings.Fields("B kB KB MB GB TB KiB MiB GiB TiB ns us µs ms s sec secs min")
@@ -58,6 +62,9 @@ func (m *masker) text(line []byte) {
 		c, end := line[at], at+1
 		switch {
 		case byteMarks[c] == marksSpace:
+			if c == '\x1b' {
+				end += len(colourAfterEscape.Find(line[end:]))
+			}
 			if len(m.out) > m.start && m.out[len(m.out)-1] != ' ' {
 				m.out = append(m.out, ' ')
 			}

@@ -28,6 +28,7 @@ var patterns = map[string]string{
 	`"GET /a?b=1 HTTP/1.1" 200 "curl/8"`:     `"GET <*>=<*>" <*>`,
 	"a ()b":                                  "a ()b",
 	"pod api-fbefaf is re-added":             "pod <*> is re-added",
+	"\x1b[1;31mERROR\x1b[0m is locked":       "ERROR is locked",
 	"dropped 1, 2, 3 and 4":                  "dropped <*> and <*>",
 	"sent 2048 bytes (2 KB) in <1 sec (ok)":  "sent <*> bytes in <*> (ok)",
 	"订单 123 已发送, größe 5":                    "订单 <*> 已发送, größe <*>",

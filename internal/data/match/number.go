@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shopspring/decimal"
+	"github.com/tidwall/gjson"
 )
 
 // number bounds its exponent, since comparing writes that out.
@@ -43,4 +44,18 @@ func Beside(bound, operator string, holds func(order int) bool) *Pattern {
 		return number.Match(value) && holds(decimal.RequireFromString(string(value)).Cmp(limit))
 	}
 	return p
+}
+
+// OrItem also matches the JSON text of an array in which a number or a boolean matches.
+func (p *Pattern) OrItem() *Pattern {
+	return &Pattern{need: p.need, verb: "or an item " + p.verb, texts: p.texts, test: func(ctx context.Context, value []byte) bool {
+		found := p.match(ctx, value)
+		if !found && bytes.HasPrefix(value, []byte("[")) {
+			gjson.ParseBytes(value).ForEach(func(_, item gjson.Result) bool {
+				found = (item.Type == gjson.Number || item.IsBool()) && p.match(ctx, []byte(item.Raw))
+				return !found
+			})
+		}
+		return found
+	}}
 }

@@ -16,7 +16,7 @@ const boxRows = `SELECT n, (ARRAY['ERROR', 'error', 'errors', 'INFO', NULL])[1 +
 	CASE n % 3 WHEN 0 THEN ARRAY['db', 'Web'] WHEN 1 THEN ARRAY['dbs'] END AS tags,
 	(ARRAY['Pool is full', 'pool', 'see https://a.b/c', 'user:ann at 12:30', 'conection lost', '100%_done', NULL])[1 + n % 7] AS message,
 	(ARRAY['{"user": "Ann", "took": 900.0}', '{"user": "bo", "took": "12", "ok": true}', '{"user": null, "note": "a full pool"}', '{"user": ["cy", "ann"]}',
-		'{"http": {"status": 500}}', '{"http.status": 404, "took": "slow"}', '{"https": "x"}', '"user:ann"', NULL, '{}', '{"took": 90}', '[1]', '{"took": -1.5}'])[1 + n % 13]::jsonb AS fields
+		'{"http": {"status": 500}}', '{"http.status": 404, "took": "slow"}', '{"https": "x"}', '"user:ann"', NULL, '{}', '{"took": 90, "codes": [200, 8172345678, true]}', '[1]', '{"took": -1.5}'])[1 + n % 13]::jsonb AS fields
 FROM `
 
 func inAnyTarget(text string) string { return fmt.Sprintf("isearch(message, fields, '%s')", text) }
@@ -37,6 +37,7 @@ var boxTerms = [][2]string{
 	{"user:ann", atKey("user", `fields -> 'user' IN ('"Ann"', '["cy", "ann"]')`, "user:ann")},
 	{"user:*", "fields ->> 'user' IS NOT NULL"}, {"fields.user:=bo", "fields ->> 'user' = 'bo'"}, {"ok:true", "fields ? 'ok'"},
 	{"took:900", "fields -> 'took' = '900.0'"}, {"took:>11", "fields ->> 'took' ~ '^\\d'"}, {"took:<0", "fields ->> 'took' = '-1.5'"},
+	{"codes:8172345678", "fields ? 'codes'"}, {"codes:<300", "fields ? 'codes'"}, {"codes:true", "fields ? 'codes'"}, {"fields:=1", "fields = '[1]'"},
 	{"http.status:>=404", "fields ?| '{http,http.status}'"}, {"http.status:500", "fields ? 'http'"},
 }
 

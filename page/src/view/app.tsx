@@ -9,7 +9,7 @@ import { layoutOf, needsSample } from "../layout";
 import { past } from "../library";
 import { begin } from "../search";
 import { attempt, go, linkTo, view, viewOf } from "../state";
-import { describe, listTables, sampled, type Table, type TableName } from "../table";
+import { describe, isAlike, listTables, sampled, type Table, type TableName } from "../table";
 import { Box } from "./box";
 import { ColumnsDialog } from "./columns-dialog";
 import { Welcome } from "./empty";
@@ -44,7 +44,7 @@ function useLasting<T>(
 export function App(): JSX.Element {
   const shown = view.value;
   const [dialog, setDialog] = useState<"columns" | "library">();
-  const [indexesMade, setIndexesMade] = useState(0);
+  const [changes, setChanges] = useState(0);
   const listed = useLasting(listTables, [], (list) => list.length === 0);
   const tables = listed.value;
   useLayoutEffect(() => {
@@ -54,7 +54,7 @@ export function App(): JSX.Element {
 
   const opened = useLasting(
     (call) => (tables && shown.table ? openTable(tables, call) : undefined),
-    [tables, shown.table, shown.time, indexesMade],
+    [tables, shown.table, shown.time, changes],
   );
   const table = current(opened);
   const layout = useMemo(() => table && layoutOf(table, shown), [table, shown.level, shown.message, shown.in?.join("\n")]);
@@ -76,6 +76,14 @@ export function App(): JSX.Element {
     document.title = [shown.q, shown.table, "pgsearch"].filter(Boolean).join(" · ");
     if (first && shown.q.trim()) past.add({ title: shown.q, link: linkTo(shown) });
   }, [first]);
+
+  // After each search, see whether the table still has the columns and indexes that it was made for.
+  const reopen = (): void => setChanges((count) => count + 1);
+  const ended = first ?? feed?.failure.value;
+  useRequest(
+    (call) => ended && search && describe(search.table, call).then((now) => isAlike(now, search.table) || reopen()),
+    [ended],
+  );
 
   const failure = listed.failure ?? opened.failure ?? begun.failure;
   const canTail = search?.version !== null;
@@ -106,6 +114,7 @@ export function App(): JSX.Element {
           ))}
         </select>
         <Box
+          level={layout?.level?.kind === "text" ? layout.level.name : undefined}
           failure={feed?.failure.value}
           fields={() =>
             feed
@@ -149,7 +158,7 @@ export function App(): JSX.Element {
       )}
       {!failure && feed && (
         <div class="page" aria-busy={!isCurrent}>
-          <Results feed={feed} onIndexMade={() => setIndexesMade((made) => made + 1)} />
+          <Results feed={feed} onIndexMade={reopen} />
         </div>
       )}
       {dialog === "library" && <LibraryDialog onClose={() => setDialog(undefined)} />}

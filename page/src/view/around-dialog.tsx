@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Hit, readAround } from "../around";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { parseHit, readAround } from "../around";
 import type { Search } from "../search";
 import { go, toggled, view } from "../state";
 import { LineRow } from "./line";
@@ -11,7 +11,8 @@ import { WordMenu } from "./words";
 
 const moreLines = 50;
 
-export function AroundDialog({ search, shown }: { search: Search; shown: string[] }): JSX.Element {
+export function AroundDialog({ search: latest, shown }: { search: Search; shown: string[] }): JSX.Element {
+  const search = useMemo(() => latest, [latest.startedAt]); // the tail must not move what is being read
   const { around } = view.value;
   const origins = search.layout.origins.map(({ name }) => name);
   const same = view.value.same?.filter((name) => origins.includes(name)) ?? origins.slice(0, 1);
@@ -19,8 +20,8 @@ export function AroundDialog({ search, shown }: { search: Search; shown: string[
   const list = useRef<HTMLElement>(null);
   const { value, failure } = useRequest(
     async (call) => {
-      const hit: Hit = JSON.parse(around);
-      return { values: hit.values, neighbours: await readAround(search, hit, same, limit, call) };
+      const hit = parseHit(around);
+      return { values: hit.origins, neighbours: await readAround(search, hit, same, limit, call) };
     },
     [search, around, same.join("\n"), limit],
   );

@@ -13,13 +13,19 @@ export function mistakeIn(failure: Failure | undefined): number {
   return Number(/, at character (\d+) of the search query$/.exec(failure?.message ?? "")?.[1] ?? 0);
 }
 
-function completions(word: string, fields: Map<string, Field[]>): string[] {
+function completions(word: string, fields: Map<string, Field[]>, level: string | undefined): string[] {
   const typed = word.toLowerCase();
   const [, field, start = ""] = /^(.+?):=?"?(.*)$/.exec(typed) ?? [];
   const names = [...fields.keys()];
   const isNamed = (name: string, test: (part: string) => boolean): boolean =>
     test(name.toLowerCase()) || test(name.toLowerCase().replace(/^[^.]*\./, ""));
-  if (field === undefined) return names.filter((name) => isNamed(name, (part) => part.startsWith(typed))).map(fieldPrefix);
+  if (field === undefined) {
+    const levels =
+      level && typed
+        ? ["error", "warn"].filter((word) => word.startsWith(typed)).map((word) => `${fieldPrefix(level)}${word}* `)
+        : [];
+    return [...levels, ...names.filter((name) => isNamed(name, (part) => part.startsWith(typed))).map(fieldPrefix)];
+  }
   const name = names.find((name) => isNamed(name, (part) => part === field)) ?? "";
   const values = new Set(fields.get(name)?.flatMap(({ value }) => choicesOf(value)));
   return [...values]
@@ -29,10 +35,12 @@ function completions(word: string, fields: Map<string, Field[]>): string[] {
 
 interface Props {
   fields(): Map<string, Field[]>;
+  /** The column of levels, if it has words. */
+  level: string | undefined;
   failure: Failure | undefined;
 }
 
-export function Box({ fields, failure }: Props): JSX.Element {
+export function Box({ fields, level, failure }: Props): JSX.Element {
   const { q } = view.value;
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(q);
@@ -59,7 +67,7 @@ export function Box({ fields, failure }: Props): JSX.Element {
   };
   const typed = (box: HTMLInputElement): void => {
     setText(box.value);
-    offer(wordAtCaret(box) ? completions(wordAtCaret(box), fields()) : []);
+    offer(wordAtCaret(box) ? completions(wordAtCaret(box), fields(), level) : []);
   };
   const complete = (completion: string): void => {
     const box = input.current;
@@ -70,7 +78,7 @@ export function Box({ fields, failure }: Props): JSX.Element {
   };
   const onKeyDown = (event: TargetedKeyboardEvent<HTMLInputElement>): void => {
     const completion = offered[event.key === "Tab" && !event.shiftKey ? Math.max(chosen, 0) : chosen];
-    if (event.key === "ArrowDown" && offered.length === 0) offer(completions(wordAtCaret(event.currentTarget), fields()));
+    if (event.key === "ArrowDown" && offered.length === 0) offer(completions(wordAtCaret(event.currentTarget), fields(), level));
     else if (event.key === "ArrowDown") setChosen((chosen + 1) % offered.length);
     else if (event.key === "ArrowUp") setChosen(Math.max(-1, chosen - 1));
     else if (event.key === "Escape") offer([]);

@@ -1,9 +1,12 @@
 // What the page says when it has no lines to show.
 
 import type { JSX } from "preact";
+import { numberFields } from "../fields";
 import type { Search } from "../search";
 import { go, searchAgain, view } from "../state";
+import { fieldPrefix } from "../terms";
 import { chooseLast } from "./range";
+import { current, useRequest } from "./request";
 
 export function Welcome(): JSX.Element {
   const base = `${location.origin}${location.pathname}ingest/logs`;
@@ -32,6 +35,8 @@ export function NoLines({ search }: { search: Search }): JSX.Element {
   const { text, pattern, layout, table } = search;
   const hasRange = Boolean(search.clock && (search.from || search.to));
   const isOneWord = /^[\p{L}\p{N}_.-]{4,}$/u.test(text.trim());
+  const number = /^\d+$/.exec(text.trim())?.[0];
+  const numbers = current(useRequest((call) => (number ? numberFields(search, call) : undefined), [search])) ?? [];
   const others = table.columns.filter(({ kind }) => kind === "text" || kind === "nested").map(({ name }) => name);
   return (
     <div class="nothing" role="status">
@@ -42,11 +47,21 @@ export function NoLines({ search }: { search: Search }): JSX.Element {
           {hasRange ? "in the chosen range" : "over all time"}.
         </p>
       )}
+      {number && <p>A plain term looks in text. A number in a field or a column is found by its name.</p>}
       {view.value.live && <p>Waiting for new ones.</p>}
       <p class="actions">
         {hasRange && (
           <button type="button" onClick={() => chooseLast("")}>
             Search all time
+          </button>
+        )}
+        {numbers.length > 0 && (
+          <button
+            type="button"
+            class="primary"
+            onClick={() => go({ q: numbers.map((name) => fieldPrefix(name) + number).join(" OR ") })}
+          >
+            Search the numbers
           </button>
         )}
         {isOneWord && (

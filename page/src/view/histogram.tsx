@@ -10,6 +10,11 @@ import { chooseRange } from "./range";
 
 const sum = (bar: Volume["bars"][number]): number => Object.values(bar).reduce((a, b) => a + b, 0);
 
+/** Keeps to the years that every reader of ISO 8601 takes. */
+function instant(at: number): string {
+  return new Date(Math.max(Date.parse("0001-01-01"), Math.min(at, Date.parse("9999-12-31")))).toISOString();
+}
+
 function label(at: number, step: number, withDate: boolean): string {
   const text = new Date(at).toLocaleString("sv", { timeZone: view.value.zone }); // Swedish writes ISO 8601
   const [date = "", time = ""] = text.split(" ");
@@ -22,7 +27,10 @@ function Ticks({ volume: { start, step, offset, bars } }: { volume: Volume }): J
   const span = step * bars.length;
   const apart = stepFor(span, Math.max(3, innerWidth / 170));
   const first = Math.ceil((start + offset) / apart) * apart - offset;
-  const ticks = Array.from({ length: Math.ceil((start + span * 0.95 - first) / apart) }, (_, i) => first + i * apart);
+  const ticks = Array.from(
+    { length: Math.ceil((start + span * (1 - 80 / innerWidth) - first) / apart) },
+    (_, i) => first + i * apart,
+  );
   return (
     <div class="ticks" aria-hidden="true">
       {ticks.map((at) => (
@@ -44,7 +52,7 @@ export function Histogram({ volume }: { volume: Volume }): JSX.Element {
   const show = (from: number, to: number): void => {
     setAnchor(undefined);
     setPointed(undefined);
-    chooseRange(new Date(start + from * step).toISOString(), new Date(start + to * step).toISOString());
+    chooseRange(instant(start + from * step), instant(start + to * step));
   };
   const barAt = ({ clientX, currentTarget }: TargetedPointerEvent<HTMLElement>): number => {
     const { left, width } = currentTarget.getBoundingClientRect();

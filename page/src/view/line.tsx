@@ -82,7 +82,9 @@ export function LineRow({ search, line, shown, isHit }: Props): JSX.Element {
             <b>{field.name}</b> {marked(excerpt(textOf(field.value), line.marks, 12, 40), line.marks)}
           </span>
         ))}
-        <span class="words">{marked(excerpt(text, line.marks, 160, closedCharacters), line.marks)}</span>
+        <span class={message && targets.includes(message) ? "text words" : "text"}>
+          {marked(excerpt(text, line.marks, 160, closedCharacters), line.marks)}
+        </span>
       </div>
       {isOpen && <Details search={search} line={line} fields={fields} />}
     </div>
@@ -96,16 +98,19 @@ function Details({ search, line, fields }: { search: Search; line: Line; fields:
       <dl>
         {fields
           .filter(({ value }) => value !== null)
-          .map(({ name, value }) => {
+          .map(({ name, column, value }) => {
             const choices = choicesOf(value);
+            const isSearched =
+              search.layout.targets.some((target) => target.name === column) &&
+              [value].flat().every((item) => typeof item === "string");
             return (
               <div key={name}>
                 <dt>{name}</dt>
                 <dd>
-                  {choices.length === 0 && <span class="words">{marked(JSON.stringify(value, null, 2), line.marks)}</span>}
+                  {choices.length === 0 && <span class="text">{marked(JSON.stringify(value, null, 2), line.marks)}</span>}
                   {choices.map((choice) => (
                     <span key={choice} class="choice">
-                      <span class="words">{marked(choice, line.marks)}</span>
+                      <span class={isSearched ? "text words" : "text"}>{marked(choice, line.marks)}</span>
                       {!isProse(choice) && (
                         <FilterButtons what={`${name} ${choice}`} filter={(isWanted) => filterByValue(name, choice, isWanted)} />
                       )}

@@ -5,6 +5,7 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Feed } from "../feed";
 import { knownFields } from "../fields";
 import { plural } from "../format";
+import type { Search } from "../search";
 import { go, view } from "../state";
 import { countVolume, type Volume } from "../volume";
 import { AroundDialog } from "./around-dialog";
@@ -21,34 +22,44 @@ import { SqlPane } from "./sql-pane";
 import { WordMenu } from "./words";
 
 const tabs = { "": "Lines", patterns: "Patterns", sql: "SQL" };
-const recountInterval = 5000;
+/** The tail's lines are counted in again after so many times as long as the last count took. */
+const recountFactor = 5;
 
-/** It starts once the first lines are there, and follows the tail. */
-function useVolume(feed: Feed): Outcome<Volume & { feed: Feed }> {
-  const [counted, setCounted] = useState({ feed, version: feed.version });
-  const version = counted.feed === feed ? counted.version : feed.search.version;
+/** Counts once the first lines are there, and follows the tail. It also returns the search that it counts. */
+function useVolume(feed: Feed): [Outcome<Volume & { feed: Feed }>, Search] {
+  const [followed, setFollowed] = useState({ feed, search: feed.search });
+  const search = followed.feed === feed ? followed.search : feed.search;
   const isDue = feed.first.value !== undefined;
   const outcome = useRequest(
-    (call) => (isDue ? countVolume({ ...feed.search, version }, call).then((volume) => ({ ...volume, feed })) : undefined),
-    [feed, isDue, version],
+    (call) => {
+      const start = performance.now();
+      return isDue
+        ? countVolume(search, call).then((volume) => ({ ...volume, feed, took: performance.now() - start }))
+        : undefined;
+    },
+    [search, isDue],
   );
+  const isBehind = !outcome.isLoading && feed.latest.value !== search;
   useLayoutEffect(() => {
-    if (outcome.isLoading || !view.value.live) return;
-    const timer = setInterval(() => setCounted({ feed, version: feed.version }), recountInterval);
-    return () => clearInterval(timer);
-  }, [feed, outcome.isLoading, view.value.live]);
-  return outcome;
+    if (!isBehind) return;
+    const timer = setTimeout(
+      () => setFollowed({ feed, search: feed.latest.value }),
+      recountFactor * (outcome.value?.took ?? 1000),
+    );
+    return () => clearTimeout(timer);
+  }, [feed, isBehind]);
+  return [outcome, search];
 }
 
 export function Results({ feed, onIndexMade }: { feed: Feed; onIndexMade(): void }): JSX.Element {
-  const { search } = feed;
+  const search = feed.latest.value;
   const { layout } = search;
   const { tab, pattern, wrap, around } = view.value;
   const [isExporting, setExporting] = useState(false);
   const [showsFields, setShowsFields] = useState(false);
   const first = feed.first.value;
   const hasFailed = Boolean(feed.failure.value && !first);
-  const volume = useVolume(feed);
+  const [volume, counted] = useVolume(feed);
   const isCounted = volume.value?.feed === feed;
   const fields = useMemo(
     () =>
@@ -63,7 +74,7 @@ export function Results({ feed, onIndexMade }: { feed: Feed; onIndexMade(): void
   const empty = <NoLines search={search} />;
   return (
     <div class={showsFields ? "results with-fields" : "results"}>
-      <Sidebar search={first && search} fields={fields} shown={shown} open={hasFailed ? [] : open} />
+      <Sidebar search={first && counted} fields={fields} shown={shown} open={hasFailed ? [] : open} />
       <main>
         {search.clock && !hasFailed && (
           <div class="volume" aria-busy={!isCounted}>

@@ -23,11 +23,11 @@ function Values({ search, name, seen }: { search: Search | undefined; name: stri
         <li key={value} style={{ "--share": `${share * 100}%` }}>
           <button
             type="button"
-            class="value"
+            class={value?.startsWith("/") ? "value path" : "value"}
             title={`${value?.slice(0, 500) ?? "None"}: ${counted(count)}`}
             onClick={() => filterByValue(name, value, true)}
           >
-            {value ? value.slice(0, 200) : <i>{value === null ? "none" : "empty"}</i>}
+            {value ? <bdi>{value.slice(0, 200)}</bdi> : <i>{value === null ? "none" : "empty"}</i>}
           </button>
           <span class="share">{percent(share)}</span>
           <FilterButtons what={`${name} ${value ?? "none"}`} filter={(isWanted) => filterByValue(name, value, isWanted)} />

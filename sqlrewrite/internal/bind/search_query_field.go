@@ -39,7 +39,9 @@ func (x *box) testColumn(column *tree.Expr, t *querybox.Term) *tree.Expr {
 		return x.compare(comparison, column, x.constant(pgfunc.Text, t.Value))
 	case kind == schema.List && !column.Type.Searchable():
 		column = x.cast(column, pgfunc.TextArray)
-	case kind == schema.String || kind == schema.JSON || kind == schema.List:
+	case kind == schema.JSON:
+		return x.testNested(column, x.cast(column, pgfunc.Text), t, x.isTarget(column))
+	case kind == schema.String || kind == schema.List:
 	case hasWildcard(t) || t.Edits > 0:
 		column = x.cast(column, pgfunc.Text)
 	default:
@@ -122,23 +124,25 @@ func (x *box) has(place keyed) *tree.Expr {
 	return matches(x.operator("->>", place.object, place.key), x.substring("", 0), nil)
 }
 
-// testPlace tests the strings at or under a key, so that an array holds each of its items, and a number or a boolean there.
 func (x *box) testPlace(place keyed, t *querybox.Term) *tree.Expr {
 	if asksPresence(t) {
 		return x.has(place)
 	}
-	value, text := x.operator("->", place.object, place.key), x.operator("->>", place.object, place.key)
-	pattern := x.textTest(t, false)
-	inStrings := tree.Boolean(false)
+	return x.testNested(x.operator("->", place.object, place.key), x.operator("->>", place.object, place.key), t, false)
+}
+
+// testNested tests the strings in a value at any depth, and its text if that may be a number, a boolean or an array of those.
+func (x *box) testNested(value, text *tree.Expr, t *querybox.Term, isProse bool) *tree.Expr {
+	pattern, inStrings := x.textTest(t, isProse), tree.Boolean(false)
 	if value.Lake == nil || value.Lake.Searchable() {
 		inStrings = matches(value, pattern, nil)
 	}
 	switch {
 	case boxComparisons[t.Operator] == tree.Equal && t.Edits == 0 && match.IsNumber(t.Value):
-		return or(inStrings, matches(text, match.SameNumber(t.Value), nil))
+		return or(inStrings, matches(text, match.SameNumber(t.Value).OrItem(), nil))
 	case match.IsNumber(strings.Trim(t.Value, "*")), strings.EqualFold(t.Value, "true"), strings.EqualFold(t.Value, "false"),
 		value.Lake != nil && !value.Lake.Nested() && value.Lake.Kind != schema.String:
-		return or(inStrings, matches(text, pattern, nil))
+		return or(inStrings, matches(text, x.textTest(t, false).OrItem(), nil))
 	}
 	return inStrings
 }

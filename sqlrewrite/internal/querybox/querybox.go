@@ -64,8 +64,8 @@ type parser struct {
 	at      int
 	mistake *Mistake
 	// inWords counts the brackets that were opened within a word, whose ends are text too.
-	inWords      int
-	depth, terms int
+	inWords              int
+	depth, groups, terms int
 }
 
 // fail also ends the input, so that every loop stops.
@@ -87,9 +87,11 @@ func (p *parser) take(text string) bool {
 	return found
 }
 
+// endsTerm takes an end of the query.
 func (p *parser) endsTerm(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
-	return text == "" || unicode.IsSpace(first) || first == ')' && p.inWords == 0
+	standsAlone := strings.HasSuffix(p.query[:len(p.query)-len(text)], " ")
+	return text == "" || unicode.IsSpace(first) || first == ')' && (p.inWords == 0 || p.groups > 0 && standsAlone)
 }
 
 func (p *parser) sees(keyword string) bool {
@@ -152,7 +154,9 @@ func (p *parser) one(name string) (c Clause) {
 	if p.skipSpace(); strings.HasPrefix(p.rest(), ")") {
 		p.fail(open, "these brackets are empty")
 	} else if p.rest() != "" {
+		p.groups++
 		c = p.alternatives(name)
+		p.groups, p.inWords = p.groups-1, 0
 	}
 	if !p.take(")") {
 		p.fail(open, "this ( is not closed")

@@ -37,6 +37,7 @@ var queries = map[string]string{
 	`gateway~ "no  space"~2 ~ ~1`:  "([gateway]~ [no  space]~~ [~] [~1])",
 	"(run(a, b) OR x)":             "(([run(a,] [b)]) or [x])",
 	`agent="curl "a","b"`:          `([agent="curl] ["a","b"])`,
+	"(a OR run( ) (b) f( x )":      "(([a] or [run(]) [b] [f(] [x] [)])",
 	"12:30:45 10.0.0.1:80":         "([12:30:45] [10.0.0.1:80])",
 	"https://a.b/c":                "[https : //a.b/c | https://a.b/c]",
 	`a.b:>=5 c:="x y" error: d:*`:  `([a.b :>= 5 | a.b:>=5] [c := x y | c:="x y"] [error :  | error:] [d : * | d:*])`,
