@@ -259,7 +259,7 @@ func TestRefusals(t *testing.T) {
 		{pgerrcode.FeatureNotSupported, "version 4", edit(`"format-version":2`, `"format-version":4`)},
 		{pgerrcode.FeatureNotSupported, `column "id": type "vector"`, edit(`"long"`, `"vector"`)},
 		{pgerrcode.DataCorrupted, "current snapshot", edit(`"current-snapshot-id":1`, `"current-snapshot-id":5`)},
-		{pgerrcode.DataCorrupted, "1 of its 2 data files", edit(`"timestamp-ms"`, `"summary":{"total-data-files":"2"},"timestamp-ms"`)},
+		{pgerrcode.DataCorrupted, "1 of its 2 data files", edit(`"added-data-files":"1"`, `"total-data-files":"2"`)},
 		{pgerrcode.DataCorrupted, "cannot be read", edit(`{`, `[`)},
 		{pgerrcode.DataCorrupted, "cut short", func(b *icebergtest.Table) {
 			rewrite(t, b.Manifests[0].FilePath(), func(data []byte) []byte {
