@@ -146,15 +146,15 @@ func (z *Number) Scale() int { return z.scale }
 
 // WholeDigits returns the number of digits before the point, less any zeros right after it.
 func (z *Number) WholeDigits() int {
-	const log2 = 0.30103 // a little more than log10(2)
+	const log2, unit = 30103, 100000 // their ratio is a little more than log10(2)
 	if words := z.coefficient.Bits(); len(words) == 1 {
-		count := int(float64(bits.Len(uint(words[0]))) * log2)
+		count := bits.Len(uint(words[0])) * log2 / unit
 		if uint64(words[0]) >= wordPowerOfTen(count) {
 			count++
 		}
 		return count - z.scale
 	}
-	count := int(float64(z.coefficient.BitLen())*log2) + 1
+	count := z.coefficient.BitLen()*log2/unit + 1
 	for count > 0 && z.coefficient.CmpAbs(powerOfTen(count-1)) < 0 {
 		count--
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/require"
 )
 
@@ -17,13 +18,16 @@ func parse(t *testing.T, text string) *Number {
 	return n
 }
 
-func TestPackedNumbersSortByValue(t *testing.T) {
+func TestPackedNumbersAndOrdinalsSortByValue(t *testing.T) {
 	var last []byte
+	lastOrdinal := decimal.New(-1, 37)
 	for text := range strings.FieldsSeq(`-Infinity -1e3999 -100 -12.5 -12.05 -12 -1 -0.11 -0.1 -1e-4000 0
 		1e-4000 0.1 0.11 1 12 12.05 12.5 100 18446744073709551616 1e3999 Infinity NaN`) {
 		packed := parse(t, text).AppendPacked(nil)
 		require.Positive(t, bytes.Compare(packed, last), text)
-		last = packed
+		ordinal := new(Number).Ordinal(parse(t, text)).Decimal()
+		require.True(t, ordinal.GreaterThan(lastOrdinal) && ordinal.NumDigits() <= 37, text)
+		last, lastOrdinal = packed, ordinal
 	}
 }
 
@@ -48,6 +52,13 @@ func FuzzParse(f *testing.F) {
 		require.Equal(t, x.String(), parse(t, x.String()).String())
 		require.Equal(t, x.String(), z.Unpack(packed).String())
 		require.Equal(t, z.Trim(&x).AppendPacked(nil), AppendTrimmed(nil, packed))
+		if limbs, ok := x.Split(); ok {
+			z.Set(&x)
+			for i, limb := range limbs {
+				z.Sub(&z, New(limb, LimbScale-i*LimbDigits))
+			}
+			require.Zero(t, z.Sign())
+		}
 		if x.IsFinite() && y.IsFinite() {
 			require.Equal(t, x.Decimal().Cmp(y.Decimal()), bytes.Compare(Key(packed), Key(y.AppendPacked(nil))))
 		}

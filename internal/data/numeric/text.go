@@ -100,7 +100,11 @@ func wordOf(digits []byte) (n uint64) {
 	return n
 }
 
-func wordPowerOfTen(n int) uint64 { return uint64(powersOfTen[n].Bits()[0]) }
+var wordPowersOfTen = [wordDigits + 1]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+}
+
+func wordPowerOfTen(n int) uint64 { return wordPowersOfTen[n] }
 
 // digits spells the coefficient without its sign, in z's buffer.
 func (z *Number) digits() []byte {

@@ -49,7 +49,7 @@ func init() {
 		inSQL("atan2", takes(Float8, Float8), Float8, "atan2($1, $2)"),
 		inSQL("pi", nil, Float8, "pi()"),
 		inGo("cot", takes(Float8), Float8, pure1(func(x float64) float64 { return 1 / math.Tan(x) })),
-		inGo("factorial", takes(Int8), Exact(0), try1(factorial)),
+		inGo("factorial", takes(Int8), Numeric, try1(factorial)),
 		inGo("width_bucket", takes(Float8, Float8, Float8, Int4), Int4, try4(widthBucket)),
 		inGo("width_bucket", takes(Numeric, Numeric, Numeric, Int4), Int4, try4(exactWidthBucket)),
 		inGo("width_bucket", takes(AnyElement, AnyArray), Int4, thresholdBucket),
@@ -60,7 +60,7 @@ func init() {
 const voidOID = 2278
 
 func factorial(n int64) (any, error) {
-	const largest = 33 // 34! has more digits than a numeric holds
+	const largest = 1463 // the next has more digits than a numeric holds
 	if n < 0 || n > largest {
 		return nil, pgerr.New(pgerrcode.NumericValueOutOfRange, "factorial takes a number from 0 to %d", largest)
 	}

@@ -25,6 +25,8 @@ const (
 	EpochSeconds                      // gives the exact seconds since 1970 of its second argument, a timestamp
 	Divides                           // divides numerics
 	Rounds                            // rounds a numeric, to the places of its second argument if it has one
+	Grows                             // adds, subtracts or multiplies numerics
+	RoundsQuotient                    // divides numerics, and rounds the quotient otherwise than FloorsQuotient
 	FloorsQuotient                    // divides numerics, and rounds a positive quotient down to a whole number
 	Totals                            // an aggregate that follows from the count of numbers, their sum and that of their squares
 	Collects                          // an aggregate that keeps its first argument's values in order

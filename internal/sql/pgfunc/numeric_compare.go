@@ -2,9 +2,13 @@ package pgfunc
 
 import (
 	"bytes"
+	"math"
+
+	"github.com/jackc/pgerrcode"
 
 	"github.com/pgsearch/pgsearch/internal/data/numeric"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
+	"github.com/pgsearch/pgsearch/internal/pgerr"
 )
 
 // NumericNullIf is NullIf for two Varying operands, whose last two bytes are their scales.
@@ -52,4 +56,27 @@ func StandIn(t schema.Type) *Function {
 		return nil
 	})
 	return &f
+}
+
+// ErrNegativeOffset is the error of a window frame that would end on the wrong side of its row.
+var ErrNegativeOffset = pgerr.New(pgerrcode.InvalidPrecedingOrFollowingSize, "frame offset must not be negative")
+
+// Ordinal gives a DECIMAL that sorts as a numeric of any size does.
+var Ordinal = new(onNumbers("ORDINAL", takes(Numeric), Exact(0), func(z *number, args []number) error { z.Ordinal(&args[0]); return nil }))
+
+// OrdinalDistance returns the function that gives how far a numeric's Ordinal moves if an offset is added to it, or subtracted.
+func OrdinalDistance(adds bool) *Function {
+	name, move := "ORDINALS BELOW", (*number).Sub
+	if adds {
+		name, move = "ORDINALS ABOVE", (*number).Add
+	}
+	return new(onNumbers(name, takes(Numeric, Numeric), Exact(0), func(z *number, args []number) error {
+		x := &args[0]
+		if sign := args[1].Sign(); sign < 0 || math.IsNaN(sign) {
+			return ErrNegativeOffset
+		}
+		z.Ordinal(move(z, x, &args[1]))
+		z.Abs(z.Sub(z, x.Ordinal(x)))
+		return nil
+	}))
 }

@@ -9,9 +9,9 @@ type number = numeric.Number
 
 func init() {
 	register(
-		ofTwo("+", func(z, x, y *number) error { z.Add(x, y); return nil }).onDecimals(summing("$1 + $2")),
-		ofTwo("-", func(z, x, y *number) error { z.Sub(x, y); return nil }).onDecimals(summing("$1 - $2")),
-		ofTwo("*", func(z, x, y *number) error { z.Mul(x, y); return nil }).onDecimals(multiplying),
+		ofTwo("+", func(z, x, y *number) error { z.Add(x, y); return nil }).onDecimals(summing("$1 + $2")).that(Grows),
+		ofTwo("-", func(z, x, y *number) error { z.Sub(x, y); return nil }).onDecimals(summing("$1 - $2")).that(Grows),
+		ofTwo("*", func(z, x, y *number) error { z.Mul(x, y); return nil }).onDecimals(multiplying).that(Grows),
 		ofTwo("/", (*number).Quo).that(Divides),
 		ofTwo("div", (*number).WholeQuo),
 		ofTwo("log", (*number).Log),

@@ -34,8 +34,13 @@ func part(aggregator, sql string, returns schema.Type) *Function {
 	return &Function{Name: name, Class: Aggregate, Aggregator: aggregator, SQL: sql, Returns: returns}
 }
 
-// Count counts values that are not NULL.
-var Count = Total{Parts: []*Function{part("count", "$1", Int8)}}
+// Count counts the values of a type that are not NULL. It shares the Split of a Varying's Sum.
+func Count(t schema.Type) Total {
+	if IsVarying(t) {
+		return Total{Split: Sum(t).Split, Parts: []*Function{part("count", field(scaleField), Int8)}}
+	}
+	return Total{Parts: []*Function{part("count", "$1", Int8)}}
+}
 
 // Largest picks the largest of integers.
 var Largest = Total{Parts: []*Function{part("max", "$1", Int4)}}
@@ -120,7 +125,7 @@ func structOf(types ...schema.Type) schema.Type {
 // After its limbs a value has its scale, and its text if it is one of the few that limbs cannot hold.
 const scaleField, textField = numeric.Limbs, numeric.Limbs + 1
 
-// inLimbs sums what prepare makes of any numerics.
+// inLimbs sums what prepare makes of any numerics. In place of a quotient, its Split takes the operands.
 func inLimbs(name string, prepare func(*number)) (t Total) {
 	for place := range numeric.Limbs {
 		t.Parts = append(t.Parts, part("sum", field(place), Exact(0)))
@@ -128,16 +133,23 @@ func inLimbs(name string, prepare func(*number)) (t Total) {
 	t.Parts = append(t.Parts, part("max", field(scaleField), Int4), part("string_agg", field(textField)+", ' '", Text))
 	fields := append(slices.Repeat(takes(Int8), numeric.Limbs), Int4, Text)
 	t.Split = &Function{Name: "LIMBS OF " + name, Returns: structOf(fields...), Batch: func(args *schema.Batch, out *schema.Vector) error {
-		var x number
+		var x, divisor number
 		for row := range args.Len {
-			if in := args.Columns[0]; !in.IsNull(row) && readNumber(&x, in, row) == nil {
-				prepare(&x)
-				appendLimbs(out.Children, &x)
+			if hasNull(args, row) {
+				for _, child := range out.Children {
+					child.Append(nil)
+				}
 				continue
 			}
-			for _, child := range out.Children {
-				child.Append(nil)
+			_ = readNumber(&x, args.Columns[0], row) // it is no text
+			if len(args.Columns) > 1 {
+				_ = readNumber(&divisor, args.Columns[1], row)
+				if err := x.Quo(&x, &divisor); err != nil {
+					return err
+				}
 			}
+			prepare(&x)
+			appendLimbs(out.Children, &x)
 		}
 		out.Len += args.Len
 		return nil
@@ -192,7 +204,7 @@ func OfDistinct(t schema.Type) (count, sum, squares Total) {
 		}}
 		return Total{Parts: []*Function{part("list", "$1", schema.ListOf(t))}, Join: join}
 	}
-	count, sum = Count, Sum(t)
+	count, sum = Total{Parts: []*Function{part("count", "$1", Int8)}}, Sum(t)
 	if sum.Join != nil {
 		sum = ofList("SUM OF LIST", func(*number) {})
 	}

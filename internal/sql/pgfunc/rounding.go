@@ -90,7 +90,7 @@ func RoundedQuotient(round *Function, x, y schema.Type, places int64) *Function 
 		}
 		return nil
 	})
-	if places == 0 && (rounding == numeric.Floor || rounding == numeric.TowardZero) {
+	if f.Meaning = RoundsQuotient; places == 0 && (rounding == numeric.Floor || rounding == numeric.TowardZero) {
 		f.Meaning = FloorsQuotient
 	}
 	return &f

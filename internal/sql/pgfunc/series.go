@@ -15,6 +15,9 @@ const maxSeries = 1 << 20
 // ErrZeroStep is the error of a series that would never end.
 var ErrZeroStep = pgerr.New(pgerrcode.InvalidParameterValue, "step size cannot equal zero")
 
+var errLongSeries = pgerr.New(pgerrcode.ProgramLimitExceeded, "generate_series would give more than %d rows", maxSeries).
+	WithHint("Only a series of integers with constant bounds, in FROM, can be longer.")
+
 func init() {
 	const name = "generate_series"
 	for _, t := range []schema.Type{Int4, Int8} {
@@ -48,12 +51,25 @@ func init() {
 				}
 				return Function{}, nil
 			},
-			Call: func(_ *Env, _ []schema.Type, args []any) (any, error) {
-				step := args[2].(decimal.Decimal)
-				return series(args[0], args[1], step.Sign(), func(n any) (any, error) { return n.(decimal.Decimal).Add(step), nil })
-			}},
+			Call: try3(numericSeries)},
 		Function{Name: "unnest", Class: SetReturning, Args: takes(AnyArray), Returns: AnyElement, SQL: "$1"},
 	)
+}
+
+// numericSeries is sized before it is built, since each value may have thousands of digits.
+func numericSeries(first, last, step decimal.Decimal) (any, error) {
+	if step.IsZero() {
+		return nil, ErrZeroStep
+	}
+	steps, _ := last.Sub(first).QuoRem(step, 0)
+	if steps.Cmp(decimal.New(maxSeries, 0)) >= 0 {
+		return nil, errLongSeries
+	}
+	digits := first.Abs().Add(last.Abs()).Add(step.Abs()).NumDigits()
+	if err := CheckResultBytes(decimal.Max(steps, decimal.Zero).IntPart() * int64(digits)); err != nil {
+		return nil, err
+	}
+	return series(first, last, step.Sign(), func(n any) (any, error) { return n.(decimal.Decimal).Add(step), nil })
 }
 
 // series lists values from first until they pass last in the given direction, or next gives nil.
@@ -64,8 +80,7 @@ func series(first, last any, direction int, next func(any) (any, error)) (any, e
 	values := []any{}
 	for value := first; value != nil && schema.Compare(value, last) != direction; {
 		if len(values) == maxSeries {
-			return nil, pgerr.New(pgerrcode.ProgramLimitExceeded, "generate_series would give more than %d rows", maxSeries).
-				WithHint("Only a series of integers with constant bounds, in FROM, can be longer.")
+			return nil, errLongSeries
 		}
 		values = append(values, value)
 		var err error

@@ -114,3 +114,11 @@ func TestConditionsOnMixedScalesSkipFiles(t *testing.T) {
 		require.Equal(t, files, pair.ours.Line("SELECT files_read FROM pgsearch.last_scan"), sql)
 	}
 }
+
+func TestSeriesOfLongNumericsAreRefused(t *testing.T) {
+	pair := startTwins(t)
+	for _, sql := range []string{"SELECT generate_series(0, 1, 1e-4000)", "SELECT generate_series(1e3999, 1e3999 + 1000000)"} {
+		_, err := pair.ours.Exec(t.Context(), sql)
+		require.ErrorContains(t, err, "54000", sql)
+	}
+}

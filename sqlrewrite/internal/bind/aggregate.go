@@ -27,8 +27,8 @@ func addArgument(call, e *tree.Expr) int {
 func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr {
 	b.checkAggregateForm(node, c.Function)
 	args, returns := b.convertArguments(c)
-	if node.AggWithinGroup && pgfunc.Is(args[len(args)-1].Type, pgfunc.JSONB) {
-		return b.orderedSetOfJSON(s, node, c.Name, args, returns)
+	if c.Name == "sum" && b.isRoundedQuotient(args[0]) && pgfunc.Sum(args[0].Type).Join != nil {
+		args[0] = b.coerce(args[0], pgfunc.Varying)
 	}
 	f, args, returns := b.specialize(c.Function, args, returns)
 	last := len(args) - 1
@@ -49,7 +49,7 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	case node.AggDistinct && f.Meaning == pgfunc.Collects && pgfunc.SpelledFreely(args[0].Type) && !args[0].Type.Nested():
 		then = b.distinctItems(s, args[0], node.AggOrder)
 	case node.AggWithinGroup:
-		if !sortsAsHeld(args[last]) {
+		if !sortsAsHeld(args[last]) && !picksByKey(f, args[last].Type) {
 			b.refuse("WITHIN GROUP on type " + args[last].Type.String())
 		}
 		call.Clauses.Order = []tree.SortKey{b.sortKey(node.AggOrder[0].GetSortBy(), last)}
@@ -84,6 +84,9 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	}
 	if f.Meaning == pgfunc.Totals {
 		return b.fromTotals(call, node.Location, place)
+	}
+	if node.AggWithinGroup && picksByKey(f, args[last].Type) {
+		return b.pickedByKey(call, node.Location, place)
 	}
 	result := place(*call)
 	if then != nil {

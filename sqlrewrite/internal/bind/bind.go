@@ -67,6 +67,8 @@ type binder struct {
 	fragmentArguments []*tree.Expr
 	// literals is set if they are not read in the style of Env.
 	literals *pgvalue.Style
+	// quotients has the columns that hold rounded quotients.
+	quotients map[*tree.Attribute]bool
 	// onUse has what follows from naming a guarded column. As in PostgreSQL, a denial comes after all other errors.
 	onUse  map[*tree.Attribute]func()
 	denial *pgerr.Error
@@ -85,7 +87,7 @@ func Select(in Input) (out Bound, err error) {
 			panic(cause)
 		}
 	}()
-	b := &binder{Input: in, location: -1, onUse: map[*tree.Attribute]func(){}}
+	b := &binder{Input: in, location: -1, quotients: map[*tree.Attribute]bool{}, onUse: map[*tree.Attribute]func(){}}
 	b.ParameterTypes = append([]schema.Type(nil), in.ParameterTypes...)
 	out.Query = b.query(in.Statement, nil, in.Targets)
 	b.location, in.Env.Sequential = -1, b.Env.Sequential // b.Env may have become a copy

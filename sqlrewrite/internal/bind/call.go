@@ -187,7 +187,7 @@ func (b *binder) passRecords(f *pgfunc.Function, args []*tree.Expr) {
 // invoke binds a call of a scalar or set-returning function.
 func (b *binder) invoke(c *candidate) *tree.Expr {
 	args, returns := b.convertArguments(c)
-	for _, rule := range []func(*pgfunc.Function, []*tree.Expr) *tree.Expr{b.constantPattern, b.rounded} {
+	for _, rule := range []func(*pgfunc.Function, []*tree.Expr) *tree.Expr{b.constantPattern, b.rounded, b.unbounded} {
 		if e := rule(c.Function, args); e != nil {
 			return e
 		}

@@ -91,6 +91,7 @@ func (b *binder) newColumn(name string, t schema.Type, lake *schema.Type) *tree.
 // columnFor returns a new column that holds the values of e.
 func (b *binder) columnFor(name string, e *tree.Expr) *tree.Attribute {
 	column := b.newColumn(name, e.Type, e.Lake)
+	b.noteQuotients(column, e)
 	if e.Form == tree.Reference && pgfunc.Is(e.Type, e.Column.Type) {
 		column.TableOID, column.Number = e.Column.TableOID, e.Column.Number
 	}

@@ -99,26 +99,3 @@ func (b *binder) keyBeside(e *tree.Expr, other schema.Type) *tree.Expr {
 
 // byValue returns bytes that compare as a number does.
 func (b *binder) byValue(e *tree.Expr) *tree.Expr { return tree.Canonical(b.coerce(e, pgfunc.Varying)) }
-
-// rounded binds round or one of its kin so that no Varying is made on the way, or returns nil.
-func (b *binder) rounded(f *pgfunc.Function, args []*tree.Expr) *tree.Expr {
-	if f.Meaning != pgfunc.Rounds || !pgfunc.IsVarying(args[0].Type) {
-		return nil
-	}
-	written := b.apply(f, append([]*tree.Expr{b.atOneScale(args[0])}, args[1:]...), f.Returns)
-	places, known := int64(0), args[0].Means(pgfunc.Divides)
-	if known && len(args) == 2 {
-		places, known = args[1].Value.(int64)
-	}
-	if !known {
-		return written
-	}
-	operands := args[0].Args
-	fused := pgfunc.RoundedQuotient(f, operands[0].Type, operands[1].Type, places)
-	if fused == nil {
-		return written
-	}
-	e := tree.NewCall(b.Env, fused, fused.Returns, operands...)
-	e.Written = b.coerce(written, e.Type)
-	return e
-}

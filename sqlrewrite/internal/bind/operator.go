@@ -17,7 +17,9 @@ func (b *binder) operation(s *scope, node *pg.A_Expr) *tree.Expr {
 	if node.Lexpr != nil {
 		operands = append(operands, b.expr(s, node.Lexpr))
 	}
+	rights := []*pg.Node{node.Rexpr}
 	if list := node.Rexpr.GetList(); list != nil {
+		rights = list.Items
 		operands = append(operands, b.exprs(s, list.Items)...)
 	} else if link := node.Rexpr.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && node.Lexpr.GetRowExpr() != nil {
 		operands = append(operands, b.rowSubquery(s, link))
@@ -25,23 +27,40 @@ func (b *binder) operation(s *scope, node *pg.A_Expr) *tree.Expr {
 		operands = append(operands, b.expr(s, node.Rexpr))
 	}
 	b.at(node.Location)
+	compareWith := func(operator tree.Comparison, place int) *tree.Expr {
+		if right := operands[place]; spelledAsRows(node.Lexpr, rights[place-1]) && right.Is(pgfunc.Row) {
+			return b.compareWritten(operator, operands[0], right)
+		}
+		return b.compare(operator, operands[0], operands[place])
+	}
 	switch node.Kind {
+	case pg.A_Expr_Kind_AEXPR_OP:
+		if comparison, ok := tree.Comparisons[name]; ok && len(operands) == 2 {
+			return compareWith(comparison, 1)
+		}
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
 		return b.quantified(name, node.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, operands[0], operands[1])
 	case pg.A_Expr_Kind_AEXPR_IN:
-		return notIf(name == "<>", b.in(operands[0], operands[1:]))
+		if node.Lexpr.GetRowExpr() == nil {
+			return notIf(name == "<>", b.in(operands[0], operands[1:]))
+		}
+		equal := make([]*tree.Expr, len(rights))
+		for i := range equal {
+			equal[i] = compareWith(tree.Equal, i+1)
+		}
+		return notIf(name == "<>", or(equal...))
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		return notIf(node.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, b.notDistinct(operands[0], operands[1]))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		return b.nullIf(operands[0], operands[1])
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN,
 		pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		between := func(low, high *tree.Expr) *tree.Expr {
-			return and(b.compare(tree.Greater|tree.Equal, operands[0], low), b.compare(tree.Less|tree.Equal, operands[0], high))
+		between := func(low, high int) *tree.Expr {
+			return and(compareWith(tree.Greater|tree.Equal, low), compareWith(tree.Less|tree.Equal, high))
 		}
-		e := between(operands[1], operands[2])
+		e := between(1, 2)
 		if node.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM || node.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
-			e = or(e, between(operands[2], operands[1]))
+			e = or(e, between(2, 1))
 		}
 		return notIf(node.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || node.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM, e)
 	}
@@ -95,7 +114,7 @@ func (b *binder) comparable(operator tree.Comparison, left, right *tree.Expr) (_
 
 func (b *binder) compare(operator tree.Comparison, left, right *tree.Expr) *tree.Expr {
 	if left.Is(pgfunc.Row) && right.Is(pgfunc.Row) {
-		return b.compareRows(operator, left.Args, right.Args)
+		return b.compareRows(operator, left.Args, right.Args, b.compareFields)
 	}
 	left, right = b.besideNumeric(left, right)
 	if clash(left, right) {
@@ -114,36 +133,6 @@ func (b *binder) compare(operator tree.Comparison, left, right *tree.Expr) *tree
 		return tree.Boolean(operator.Holds(schema.Compare(left.Value, right.Value)))
 	}
 	return computedWith(pgfunc.Compare, operator, pgfunc.Bool, left, right)
-}
-
-func (b *binder) checkRowWidths(left, right int) {
-	if left != right {
-		b.fail(pgerrcode.SyntaxError, "unequal number of entries in row expressions")
-	}
-	if left > maxSpelledOut {
-		b.fail(pgerrcode.TooManyColumns, "rows that are compared can have at most %d entries", maxSpelledOut)
-	}
-}
-
-// compareRows compares field by field, up to the first pair that differs.
-func (b *binder) compareRows(operator tree.Comparison, left, right []*tree.Expr) *tree.Expr {
-	b.checkRowWidths(len(left), len(right))
-	if !operator.Ordered() {
-		equal := make([]*tree.Expr, len(left))
-		for i := range left {
-			equal[i] = b.compare(tree.Equal, left[i], right[i])
-		}
-		return notIf(operator == tree.NotEqual, and(equal...))
-	}
-	if len(left) == 0 {
-		b.refuse("comparing rows of no fields")
-	}
-	last := len(left) - 1
-	e := b.compare(operator, left[last], right[last])
-	for i := last - 1; i >= 0; i-- {
-		e = or(b.compare(operator&^tree.Equal, left[i], right[i]), and(b.compare(tree.Equal, left[i], right[i]), e))
-	}
-	return e
 }
 
 func (b *binder) notDistinct(left, right *tree.Expr) *tree.Expr {
@@ -185,7 +174,7 @@ func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
 	if !pgfunc.Is(left.Type, value.Type) {
 		value = left
 	}
-	if left.Form == tree.Constant && right.Form == tree.Constant || pgfunc.SpelledFreely(left.Type) {
+	if left.Form == tree.Constant && right.Form == tree.Constant || pgfunc.SpelledFreely(left.Type) || left.Type.Kind == schema.Struct {
 		return choice([]*tree.Expr{b.compare(tree.Equal, left, right)}, []*tree.Expr{tree.Null(value.Type)}, value)
 	}
 	return computed(pgfunc.NullIf, value.Type, left, right)

@@ -35,6 +35,7 @@ func (b *binder) setOperation(s *scope, stmt *pg.SelectStmt) *tree.SetOperation 
 	for i, columnName := range set.Arms[0].Names {
 		outputs := tree.Map(set.Arms, func(arm *tree.Block) *tree.Expr { return arm.Outputs[i] })
 		set.Columns = append(set.Columns, b.newColumn(columnName, b.commonType(name, outputs), commonLake(outputs)))
+		b.noteQuotients(set.Columns[i], outputs...)
 	}
 	for k, arm := range set.Arms {
 		set.Arms[k] = b.convertOutputs(arm, func(i int, e *tree.Expr) *tree.Expr { return b.coerce(e, set.Columns[i].Type) })

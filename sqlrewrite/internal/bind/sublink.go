@@ -87,8 +87,10 @@ func (b *binder) quantifiedSubquery(s *scope, node *pg.SubLink, q *tree.Block) *
 	if len(node.OperName) > 0 {
 		_, operator = qualified(node.OperName)
 	}
+	// A table's row is one value beside a column of rows, and else stands for its fields.
+	byFields := subject.Is(pgfunc.Row) && (node.Testexpr.GetRowExpr() != nil || len(q.Names) != 1 || q.Outputs[0].Type.Kind != schema.Struct)
 	width := 1
-	if subject.Is(pgfunc.Row) {
+	if byFields {
 		width = len(subject.Args)
 	}
 	switch {
@@ -97,7 +99,8 @@ func (b *binder) quantifiedSubquery(s *scope, node *pg.SubLink, q *tree.Block) *
 	case len(q.Names) < width:
 		b.fail(pgerrcode.SyntaxError, "subquery has too few columns")
 	}
-	if comparison, ok := tree.Comparisons[operator]; ok && !subject.Is(pgfunc.Row) {
+	comparison, isComparison := tree.Comparisons[operator]
+	if isComparison && !byFields {
 		subject, q = b.comparableWithRows(comparison, subject, q)
 		if all {
 			comparison = comparison.Negated()
@@ -111,10 +114,15 @@ func (b *binder) quantifiedSubquery(s *scope, node *pg.SubLink, q *tree.Block) *
 	}
 	rows := b.derived(q)
 	item := rows.Columns[0].Reference()
-	if subject.Is(pgfunc.Row) {
+	if byFields {
 		item = b.row(itemOf("", rows.Columns).columns)
 	}
-	test := notIf(all, b.argumentOf("ANY", b.operator(operator, subject, item), pgfunc.Bool))
-	tests := &tree.Block{From: rows, Outputs: []*tree.Expr{test}, Names: []string{""}}
+	var test *tree.Expr
+	if byFields && isComparison {
+		test = b.compareWritten(comparison, subject, item)
+	} else {
+		test = b.argumentOf("ANY", b.operator(operator, subject, item), pgfunc.Bool)
+	}
+	tests := &tree.Block{From: rows, Outputs: []*tree.Expr{notIf(all, test)}, Names: []string{""}}
 	return notIf(all, computedWith(pgfunc.CompareAny, tree.Equal, pgfunc.Bool, tree.Boolean(true), enclosed(tests)))
 }

@@ -18,7 +18,11 @@ func (b *binder) fromTotals(call *tree.Expr, location int32, place func(call tre
 	}
 	gatherOf := func(value *tree.Expr, total pgfunc.Total) *tree.Expr {
 		if split := total.Split; split != nil {
-			value = once(tree.NewCall(b.Env, split, split.Returns, value), location)
+			operands := []*tree.Expr{value}
+			if value.Means(pgfunc.Divides) && !call.Clauses.Distinct { // which saves packing each quotient
+				operands = value.Args
+			}
+			value = once(tree.NewCall(b.Env, split, split.Returns, operands...), location)
 		}
 		parts := tree.Map(total.Parts, func(f *pgfunc.Function) *tree.Expr {
 			part := *call
@@ -34,7 +38,7 @@ func (b *binder) fromTotals(call *tree.Expr, location int32, place func(call tre
 	count, sum, squares := pgfunc.OfDistinct(value.Type)
 	if !call.Clauses.Distinct {
 		value = b.atOneScale(value)
-		count, sum, squares = pgfunc.Count, pgfunc.Sum(value.Type), pgfunc.SumOfSquares(value.Type)
+		count, sum, squares = pgfunc.Count(value.Type), pgfunc.Sum(value.Type), pgfunc.SumOfSquares(value.Type)
 	}
 	// gather gives a total of the values to a power, with the scale that it would have without atOneScale.
 	gather := func(total pgfunc.Total, power int64) *tree.Expr {

@@ -53,17 +53,17 @@ func (b *binder) over(s *scope, call *tree.Expr, w *pg.WindowDef) {
 	} else if (w.StartOffset != nil || w.EndOffset != nil) && len(w.OrderClause) != 1 {
 		b.fail(pgerrcode.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 	}
-	if key != nil && pgfunc.IsVarying(key.Type) && (w.StartOffset != nil || w.EndOffset != nil) {
-		call.Args[clauses.Order[0].Output] = b.measurable(key)
+	for _, offset := range []*pg.Node{w.StartOffset, w.EndOffset} {
+		if offset != nil {
+			clauses.Offsets = append(clauses.Offsets, addArgument(call, b.frameOffset(s, offset, key)))
+		}
+	}
+	if key != nil && len(clauses.Offsets) > 0 && pgfunc.Is(key.Type, pgfunc.Numeric) {
+		b.measureRange(call, b.atOneScale(key), w.Location)
 	}
 	for _, key := range clauses.Order {
 		if e := call.Args[key.Output]; tree.Contains([]*tree.Expr{e}, isVolatileInDuckDB) { // which it refuses to sort a window by
 			call.Args[key.Output] = once(e, w.Location)
-		}
-	}
-	for _, offset := range []*pg.Node{w.StartOffset, w.EndOffset} {
-		if offset != nil {
-			clauses.Offsets = append(clauses.Offsets, addArgument(call, b.frameOffset(s, offset, key)))
 		}
 	}
 }
@@ -85,17 +85,31 @@ func (b *binder) frameOffset(s *scope, offset *pg.Node, key *tree.Expr) *tree.Ex
 		b.refuse("RANGE with an offset on type " + pgfunc.TypeName(key.Type))
 	}
 	size := b.argumentOf("a window frame", b.expr(s.seeing(nil).enter("a window frame", 0), offset), distance)
-	if n, ok := size.Value.(int64); ok && n < 0 {
-		b.fail(pgerrcode.InvalidPrecedingOrFollowingSize, "frame offset must not be negative")
+	if size.Form == tree.Constant && pgfunc.CategoryOf(size.Type) == pgfunc.NumberCategory &&
+		b.compare(tree.Less, size, b.constant(pgfunc.Int4, int64(0))).Value == true {
+		b.check(pgfunc.ErrNegativeOffset)
 	}
-	return b.measurable(size)
+	return b.atOneScale(size)
 }
 
-// measurable makes a Varying a DECIMAL, to which DuckDB can add a frame's offset.
-func (b *binder) measurable(e *tree.Expr) *tree.Expr {
-	const scale = 18 // which leaves room for a bigint
-	if e = b.atOneScale(e); pgfunc.IsVarying(e.Type) {
-		return b.coerce(e, pgfunc.Exact(scale))
+// measureRange gives a RANGE frame a numeric key to which DuckDB can add the offsets. If no DECIMAL
+// holds them all, the key becomes its ordinal, and each offset the distance in ordinals from that row.
+func (b *binder) measureRange(call, key *tree.Expr, location int32) {
+	clauses, order := call.Clauses, call.Clauses.Order[0]
+	offsets := tree.Map(clauses.Offsets, func(place int) *tree.Expr { return call.Args[place] })
+	if call.Args[order.Output] = key; !clash(append(offsets, key)...) {
+		return
 	}
-	return e
+	if key.Has(tree.Volatile | tree.HasSubquery) {
+		key = once(key, location)
+	}
+	call.Args[order.Output] = b.apply(pgfunc.Ordinal, []*tree.Expr{key}, pgfunc.Ordinal.Returns)
+	places := clauses.Offsets
+	for end := range 2 {
+		if bits := clauses.Frame >> end; bits&(tree.FramePreceding|tree.FrameFollowing) != 0 {
+			f := pgfunc.OrdinalDistance((bits&tree.FrameFollowing != 0) != order.Descending)
+			call.Args[places[0]] = once(b.apply(f, []*tree.Expr{key, call.Args[places[0]]}, f.Returns), location+int32(end)+1)
+			places = places[1:]
+		}
+	}
 }

@@ -77,3 +77,25 @@ SELECT pg_size_pretty(avg(id * 1000)), pg_size_pretty(avg(id)), width_bucket(avg
 
 -- What is computed by a shortcut can still be grouped by its parts.
 SELECT round(id / 70.0, 1), floor(id / 70.0), coalesce(cost, 0) > 5, coalesce(cost, 0)::int, round(coalesce(cost, 0), 1) FROM logs GROUP BY id / 70.0, coalesce(cost, 0)
+
+-- What is computed from a rounded quotient may pass 38 digits.
+SELECT floor(id / 0.001) * 1e20 * 1e20, round(id / 3.0) * 1e37, round(id / 3.0, 2) + 99999999999999999999999999999999999999, -abs(ceil(id / 3.0)) * id * id * 1e30 FROM logs
+SELECT sum(floor(id / 3.0) * 1e35), sum(floor(id::int * 1e26 / 3)) * 1e20, max(round(cost / 3, 2)) * 1e37, sum(round(cost / 3, 2)) * 1e36, sum(DISTINCT floor(id / 3.0) * 1e15) FROM logs
+WITH q AS (SELECT floor(id::int * 1e13 / 3) AS x FROM logs UNION ALL SELECT 1) SELECT x * x * x, (SELECT max(x) FROM q) * 1e30 FROM q
+SELECT floor(id / 70.0) * 1e37 + 1, count(*) FROM logs GROUP BY floor(id / 70.0)
+SELECT floor(id / 70.0) * 1e37 + 1, count(*) FROM logs GROUP BY floor(id / 70.0) * 1e37
+
+-- A RANGE frame takes keys and offsets of any size.
+SELECT id, count(*) OVER (ORDER BY id * 1e20 / 3 RANGE 1e21 PRECEDING), count(*) OVER (ORDER BY id / 3e25 RANGE 1e-25 PRECEDING), count(*) OVER (ORDER BY (id - 150) / 3.0 DESC RANGE BETWEEN 1 PRECEDING AND 100 / 3.0 FOLLOWING) FROM logs
+SELECT id, sum(id) OVER (ORDER BY (status - id * 2 || 'e50')::numeric RANGE BETWEEN 2e50 FOLLOWING AND 9e51 FOLLOWING), count(*) OVER (ORDER BY cost DESC RANGE BETWEEN CURRENT ROW AND 1e-40 FOLLOWING), count(*) OVER (ORDER BY coalesce(cost, 0) RANGE 0.5 PRECEDING) FROM logs
+SELECT v, count(*) OVER (ORDER BY v::numeric RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM unnest(ARRAY['NaN', 'NaN', 'inf', '-inf', '0', '-1.0', '1', '1e3999', NULL]) v
+SELECT level, count(*) OVER (ORDER BY avg(id) RANGE 5 PRECEDING), count(*) OVER (ORDER BY (random() * 0)::numeric RANGE 1 PRECEDING) FROM logs GROUP BY 1
+SELECT count(*) OVER (ORDER BY id / 3.0 RANGE -1.5 PRECEDING) FROM logs -- error 22013
+
+SELECT trim_scale(mode() WITHIN GROUP (ORDER BY v::numeric)), mode() WITHIN GROUP (ORDER BY length(v) / 3.0 DESC), mode() WITHIN GROUP (ORDER BY v::numeric) FILTER (WHERE v = '') FROM unnest(ARRAY['1.0', '1.00', '1', '2', '2', NULL]) v
+SELECT sum(id / (cost - cost)) FROM logs -- error 22012
+SELECT count(*) OVER (ORDER BY id / 3.0 RANGE (SELECT -2) PRECEDING) FROM logs -- error 22013
+SELECT f * 1e37, floor(id / 7.0) * 1e37 FROM (SELECT id, floor(id / 7.0) AS f FROM logs GROUP BY id) s GROUP BY f, id
+SELECT factorial(id), factorial(1463), ARRAY(SELECT generate_series(1, cost, -0.75)), ARRAY(SELECT generate_series(1e40, 1e40 + cost, 1.5)) FROM logs WHERE id % 30 = 0
+SELECT level, mode() WITHIN GROUP (ORDER BY status / 3.0) FILTER (WHERE id IN (SELECT id * 3 FROM logs)), mode() WITHIN GROUP (ORDER BY 1 / (id - 5.0) DESC) FILTER (WHERE id <> 5), (SELECT mode() WITHIN GROUP (ORDER BY id / 7.0)) FROM logs GROUP BY ROLLUP (1)
+SELECT percentile_disc(ARRAY[0, 0.5, 1]) WITHIN GROUP (ORDER BY to_jsonb(id) DESC), percentile_disc(0.5) WITHIN GROUP (ORDER BY '1.0'::jsonb), mode() WITHIN GROUP (ORDER BY (random() * 0)::numeric) FROM logs
