@@ -14,3 +14,12 @@ func ValueOfKey(returns schema.Type) *Function {
 	}
 	return f
 }
+
+// NullWithFraction returns the function that makes a percentile, or each of an array of them, NULL if its fraction is.
+func NullWithFraction(returns, fractions schema.Type) *Function {
+	sql := "$1"
+	if fractions.Kind == schema.List {
+		sql = "list_transform($1, lambda picked, place: CASE WHEN $2[place] IS NOT NULL THEN picked END)"
+	}
+	return &Function{Name: "NULL WITH FRACTION", Returns: returns, Lambda: true, SQL: "CASE WHEN $2 IS NOT NULL THEN " + sql + " END"}
+}

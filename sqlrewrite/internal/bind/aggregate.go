@@ -43,13 +43,16 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 		args = tree.Map(args, tree.Canonical)
 	}
 	call := aggregated(f, pgfunc.Held(returns), args...)
+	if node.AggWithinGroup && last > 0 {
+		call.Args[0] = b.withoutNulls(args[0])
+	}
 	call.Clauses.Distinct = node.AggDistinct
 	then := f.Then
 	switch {
 	case node.AggDistinct && f.Meaning == pgfunc.Collects && pgfunc.SpelledFreely(args[0].Type) && !args[0].Type.Nested():
 		then = b.distinctItems(s, args[0], node.AggOrder)
 	case node.AggWithinGroup:
-		if !sortsAsHeld(args[last]) && !picksByKey(f, args[last].Type) {
+		if !sortsAsHeld(args[last]) && !picksByKey(f, args) {
 			b.refuse("WITHIN GROUP on type " + args[last].Type.String())
 		}
 		call.Clauses.Order = []tree.SortKey{b.sortKey(node.AggOrder[0].GetSortBy(), last)}
@@ -85,10 +88,13 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	if f.Meaning == pgfunc.Totals {
 		return b.fromTotals(call, node.Location, place)
 	}
-	if node.AggWithinGroup && picksByKey(f, args[last].Type) {
-		return b.pickedByKey(call, node.Location, place)
-	}
 	result := place(*call)
+	if picksByKey(f, args) {
+		result = b.pickedByKey(call, node.Location, place)
+	}
+	if node.AggWithinGroup && last > 0 && args[0].Form == tree.Constant && !args[0].Equal(call.Args[0]) {
+		result = b.apply(pgfunc.NullWithFraction(result.Type, args[0].Type), []*tree.Expr{result, args[0]}, result.Type)
+	}
 	if then != nil {
 		return b.apply(then, []*tree.Expr{result}, then.Returns)
 	}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
@@ -8,9 +9,9 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-// picksByKey reports whether DuckDB's mode or percentile_disc would go wrong on the spellings of a type.
-func picksByKey(f *pgfunc.Function, t schema.Type) bool {
-	return f.Class == pgfunc.OrderedSet && (pgfunc.Is(t, pgfunc.JSONB) || f.Name == "mode" && pgfunc.IsVarying(t))
+// picksByKey reports whether DuckDB's mode or percentile_disc would go wrong on the spellings of its last argument.
+func picksByKey(f *pgfunc.Function, args []*tree.Expr) bool {
+	return f.Class == pgfunc.OrderedSet && (pgfunc.Is(args[len(args)-1].Type, pgfunc.JSONB) || f.Name == "mode" && pgfunc.IsVarying(args[0].Type))
 }
 
 // pickedByKey binds such a call as a choice among sort keys, and then finds a value that has the
@@ -32,4 +33,20 @@ func (b *binder) pickedByKey(call *tree.Expr, location int32, place func(call tr
 		pairs.Clauses.Filter = []int{addArgument(pairs, call.Args[filter])}
 	}
 	return b.apply(pgfunc.ValueOfKey(call.Type), []*tree.Expr{place(*pairs), place(picking)}, call.Type)
+}
+
+// withoutNulls puts 0 for each NULL among a percentile's constant fractions, which DuckDB would refuse.
+func (b *binder) withoutNulls(fractions *tree.Expr) *tree.Expr {
+	if fractions.Form != tree.Constant {
+		return fractions
+	}
+	filled := func(fraction any) any { return cmp.Or(fraction, any(0.0)) }
+	if fractions.Type.Kind != schema.List {
+		return b.constant(fractions.Type, filled(fractions.Value))
+	}
+	items, ok := fractions.Value.([]any)
+	if !ok {
+		items = []any{nil}
+	}
+	return b.constant(fractions.Type, tree.Map(items, filled))
 }
