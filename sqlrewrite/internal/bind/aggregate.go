@@ -35,7 +35,7 @@ func (b *binder) aggregate(s *scope, node *pg.FuncCall, c *candidate) *tree.Expr
 	switch {
 	case f.Meaning == pgfunc.OfSeconds:
 		args[last] = b.call("date_part", b.constant(pgfunc.Text, "epoch"), args[last])
-	case f.Meaning == pgfunc.Extreme && args[last].Type.Kind == schema.List && pgfunc.SpelledFreely(args[last].Type):
+	case f.Meaning == pgfunc.Extreme && (pgfunc.Is(args[last].Type, pgfunc.Inet) || args[last].Type.Kind == schema.List && pgfunc.SpelledFreely(args[last].Type)):
 		f, args = &pgfunc.Function{Name: f.Name, Class: f.Class, Aggregator: "arg_" + f.Aggregator, SQL: "$*"}, append(args, tree.Sortable(args[last]))
 	case f.Meaning == pgfunc.Extreme && !sortsAsHeld(args[last]):
 		b.check(noFunction(f.Name, arguments{values: args}, false))

@@ -50,7 +50,7 @@ INSERT INTO typed (u, ip) VALUES (md5('e')::uuid, 'x')
 SELECT * FROM typed ORDER BY u
 SELECT u FROM typed ORDER BY u DESC LIMIT 1
 SELECT ip FROM typed ORDER BY ip LIMIT 1
-SELECT min(at), max(at) FROM typed
+SELECT min(ip), max(ip), min(at), max(at) FROM typed
 SELECT ip, count(*) FROM typed GROUP BY ip ORDER BY ip
 SELECT u FROM typed WHERE ip > '9.255.0.0' AND ip << '10.0.0.0/8' ORDER BY u
 SELECT u FROM typed WHERE ip = '2001:db8::0:1' OR ip IN ('9.0.0.0/8', '::2') OR '0::1' = ANY (ips) ORDER BY u
