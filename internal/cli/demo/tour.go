@@ -82,5 +82,5 @@ func (d Demo) invite() {
 	for line := range strings.Lines(suggestions) {
 		d.say("%s", strings.TrimRight("  "+line, " \n"))
 	}
-	d.say("\nServing on %s. Press Ctrl-C to stop. Or paste that trace id into the search page:\n\n  %s/", d.Address, d.Page)
+	d.say("\nServing on %s. Press Ctrl-C to stop.\n\nPaste the trace id into the search page:\n\n  %s/", d.Address, d.Page)
 }
