@@ -77,14 +77,26 @@ func toJSON(env *Env, t schema.Type, value any) (string, error) {
 	style := env.Style
 	style.DateFormat = pgvalue.ISODates // whatever DateStyle says
 	text, err := outputText(&style, t, value)
-	isNumber := CategoryOf(t) == NumberCategory && t.Alias != OID.Alias && startsWithDigit(strings.TrimPrefix(text, "-"))
-	switch {
-	case err != nil || isNumber || t.Kind == schema.JSON:
+	if err != nil || t.Kind == schema.JSON {
 		return text, err
-	case t.Kind == schema.Timestamp || t.Kind == schema.TimestampNTZ:
-		text = isoTimestamp(text)
 	}
-	return quoteJSON(text), nil
+	return string(jsonScalarWriter[string](t)(nil, text)), nil
+}
+
+// jsonScalarWriter returns what appends a value as a JSON number or string, given its text with ISO dates.
+func jsonScalarWriter[T string | []byte](t schema.Type) func(dst []byte, text T) []byte {
+	switch {
+	case CategoryOf(t) == NumberCategory && t.Alias != OID.Alias:
+		return func(dst []byte, text T) []byte {
+			if startsWithDigit(strings.TrimPrefix(string(text), "-")) {
+				return append(dst, text...)
+			}
+			return nested.AppendString(dst, text) // NaN or an infinity
+		}
+	case t.Kind == schema.Timestamp || t.Kind == schema.TimestampNTZ:
+		return func(dst []byte, text T) []byte { return nested.AppendString(dst, isoTimestamp(string(text))) }
+	}
+	return nested.AppendString[T]
 }
 
 // isoTimestamp respells PostgreSQL's text with a T, and with minutes in the offset.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"strconv"
 
-	"github.com/pgsearch/pgsearch/internal/data/nested"
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/sql/pgvalue"
 )
@@ -35,24 +34,18 @@ func newJSONValueEncoder(shown schema.Type, style pgvalue.Style) pgvalue.Encoder
 		}
 	}
 	asText := pgvalue.NewEncoder(shown, false, &style)
-	isNumber := CategoryOf(shown) == NumberCategory && shown.Alias != OID.Alias
+	appendScalar := jsonScalarWriter[[]byte](shown)
 	var text []byte
 	return func(dst []byte, v *schema.Vector, row int) (_ []byte, err error) {
 		switch text, err = asText(text[:0], v, row); {
 		case err != nil:
 			return dst, err
-		case shown.Kind == schema.String && !isNumber:
-			return nested.AppendString(dst, text), nil
 		case shown.Kind == schema.JSON: // a line break in it can only be white space
 			return append(dst, bytes.Map(withoutLineBreaks, text)...), nil
 		case shown.Kind == schema.Bool:
 			return strconv.AppendBool(dst, text[0] == 't'), nil
-		case isNumber && startsWithDigit(string(bytes.TrimPrefix(text, []byte("-")))):
-			return append(dst, text...), nil
-		case shown.Kind == schema.Timestamp || shown.Kind == schema.TimestampNTZ:
-			return nested.AppendString(dst, isoTimestamp(string(text))), nil
 		}
-		return nested.AppendString(dst, text), nil
+		return appendScalar(dst, text), nil
 	}
 }
 
