@@ -34,7 +34,7 @@ func (b *binder) atOneScale(e *tree.Expr) *tree.Expr {
 func (b *binder) scaleOfChoice(e *tree.Expr) *tree.Expr {
 	return mapArms(e, pgfunc.Int4, func(arm *tree.Expr) *tree.Expr {
 		arm = b.beforeVarying(arm)
-		return choice([]*tree.Expr{isNull(arm)}, []*tree.Expr{tree.Null(pgfunc.Int4)}, b.constant(pgfunc.Int4, int64(arm.Type.Scale)))
+		return nullWhere(isNull(arm), b.constant(pgfunc.Int4, int64(arm.Type.Scale)))
 	})
 }
 

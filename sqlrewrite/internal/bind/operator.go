@@ -168,14 +168,14 @@ func (b *binder) nullIf(value, other *tree.Expr) *tree.Expr {
 		if value = b.coerce(value, pgfunc.Numeric); pgfunc.IsVarying(value.Type) {
 			return computed(pgfunc.NumericNullIf, value.Type, value, b.coerce(other, value.Type))
 		}
-		return choice([]*tree.Expr{b.compare(tree.Equal, value, other)}, []*tree.Expr{tree.Null(value.Type)}, value)
+		return nullWhere(b.compare(tree.Equal, value, other), value)
 	}
 	left, right := b.comparable(tree.Equal, value, other)
 	if !pgfunc.Is(left.Type, value.Type) {
 		value = left
 	}
 	if left.Form == tree.Constant && right.Form == tree.Constant || pgfunc.SpelledFreely(left.Type) || left.Type.Kind == schema.Struct {
-		return choice([]*tree.Expr{b.compare(tree.Equal, left, right)}, []*tree.Expr{tree.Null(value.Type)}, value)
+		return nullWhere(b.compare(tree.Equal, left, right), value)
 	}
 	return computed(pgfunc.NullIf, value.Type, left, right)
 }

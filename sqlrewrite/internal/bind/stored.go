@@ -139,7 +139,7 @@ func (b *binder) inlineCall(namespace, name string, given arguments) *tree.Expr 
 		e = b.coerce(e, f.Returns)
 	}
 	if e = b.known(e); f.Strict {
-		e = choice([]*tree.Expr{or(tree.Map(args, isNull)...)}, []*tree.Expr{tree.Null(e.Type)}, e)
+		e = nullWhere(or(tree.Map(args, isNull)...), e)
 	}
 	b.checkInlined(f, args, e)
 	return e
