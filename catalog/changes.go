@@ -108,10 +108,11 @@ func (c *Catalog) apply(set ChangeSet, share func(ChangeSet) error) error {
 		var err error
 		if publish[i], err = records.stage(stored, change); err != nil {
 			return err
-		} else if change.Kind == c.Rules.kind || change.Kind == c.TagPolicies.kind {
-			if err := c.markGuarded(); err != nil {
-				return err
-			}
+		}
+	}
+	if slices.ContainsFunc(set.Changes, func(change Change) bool { return change.Kind == c.Rules.kind || change.Kind == c.TagPolicies.kind }) {
+		if err := c.markGuarded(); err != nil {
+			return err
 		}
 	}
 	if err := checkFreeSpace(c.folder); err != nil {
