@@ -27,8 +27,8 @@ func (x *Invocation) changeOwner(c *command.ChangeOwner) error {
 		return err
 	}
 	return x.Catalog.Update(func(txn *catalog.Txn) error {
-		if _, exists := x.Catalog.Roles.Get(c.Owner); !exists {
-			return errNoRole(c.Owner)
+		if err := x.checkRealRoles(c.Owner); err != nil {
+			return err
 		}
 		if f, exists := x.Catalog.Functions.Get(object.Schema, object.Name); exists && object.IsFunction {
 			f.Owner = c.Owner

@@ -59,7 +59,7 @@ func (x *Invocation) createView(c *command.CreateView) error {
 			x.Catalog.Views.Put(txn, view)
 			return x.checkMayChange(catalog.ObjectName{Schema: view.Schema, Name: view.Name}, old.Owner)
 		case exists || isTable || isRecorded || isIndex:
-			return pgerr.New(pgerrcode.DuplicateTable, "relation %q already exists", view.Name)
+			return errExists(view.Name)
 		}
 		x.Catalog.ForgetTable(txn, view.Schema, view.Name) // the grants of a table that has vanished
 		if x.Catalog.Views.Put(txn, view); !x.IsSuperuser() {
