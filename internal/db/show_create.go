@@ -59,7 +59,7 @@ func (x *execution) spellTable(table *warehouse.Table) (string, error) {
 	}
 	if table.Origin == warehouse.External || table.Format != warehouse.Delta {
 		return fmt.Sprintf("CREATE TABLE %s\n%s\nUSING %s\nLOCATION %s", spellName(table.Schema, table.Table),
-			commented(strings.Join(elements, ",\n")), strings.ToUpper(table.Format), spellString(table.Location)), nil
+			commented(strings.Join(elements, ",\n")), strings.ToUpper(table.Format), command.SpellString(table.Location)), nil
 	}
 	d, err := table.Detail(x.ctx)
 	if err != nil {
@@ -96,7 +96,7 @@ func (x *execution) spellCreation(table *warehouse.Table, elements []string, d l
 	}
 	var properties []string
 	for _, key := range slices.Sorted(maps.Keys(d.Recreating)) {
-		properties = append(properties, "  "+spellString(key)+" = "+spellString(d.Recreating[key]))
+		properties = append(properties, "  "+command.SpellString(key)+" = "+command.SpellString(d.Recreating[key]))
 	}
 	if properties != nil {
 		lines = append(lines, "TBLPROPERTIES (", strings.Join(properties, ",\n")+")")
@@ -115,8 +115,6 @@ func spellNames(columns []string) string {
 	}
 	return "(" + strings.Join(quoted, ", ") + ")"
 }
-
-func spellString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // commented keeps a name that holds the end of a line from ending the comment.
 func commented(text string) string {

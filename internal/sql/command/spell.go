@@ -19,6 +19,9 @@ var spellings = map[schema.Kind]string{
 
 var isPlainWord = regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString
 
+// SpellString writes a string constant.
+func SpellString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // SpellType writes a lake type as CREATE TABLE takes it, without what must not be NULL within it.
 func SpellType(t schema.Type) string { return spellType(t, spellings, "") }
 

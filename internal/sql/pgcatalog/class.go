@@ -2,10 +2,10 @@ package pgcatalog
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pgsearch/pgsearch/internal/data/schema"
 	"github.com/pgsearch/pgsearch/internal/lake/warehouse"
+	"github.com/pgsearch/pgsearch/internal/sql/command"
 )
 
 const pageBytes = 8192
@@ -91,7 +91,7 @@ func (r *reading) defaults(objects []*object) {
 // defaultText spells serial as PostgreSQL does, which is how clients know that they may leave the column out.
 func defaultText(field schema.Field) string {
 	if field.Filler.Serial {
-		return "nextval('" + strings.ReplaceAll(field.Name, "'", "''") + "_seq'::regclass)"
+		return "nextval(" + command.SpellString(field.Name+"_seq") + "::regclass)"
 	}
 	return field.Filler.Expression
 }

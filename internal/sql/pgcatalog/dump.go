@@ -9,6 +9,7 @@ import (
 	"github.com/pgsearch/pgsearch/catalog"
 	"github.com/pgsearch/pgsearch/internal/db/auth"
 	"github.com/pgsearch/pgsearch/internal/db/names"
+	"github.com/pgsearch/pgsearch/internal/sql/command"
 	"github.com/pgsearch/pgsearch/internal/sql/pgfunc"
 )
 
@@ -53,8 +54,6 @@ func (c *System) rulesToDump(o *object) string {
 	return strings.Join(statements, "\n")
 }
 
-func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 func joined[T any](items []T, separator string, spell func(T) string) string {
 	parts := make([]string, len(items))
 	for i, item := range items {
@@ -64,7 +63,8 @@ func joined[T any](items []T, separator string, spell func(T) string) string {
 }
 
 func settingTags(tags map[string]string) string {
-	return "SET TAGS (" + joined(slices.Sorted(maps.Keys(tags)), ", ", func(key string) string { return quoteText(key) + " = " + quoteText(tags[key]) }) + ")"
+	spell := func(key string) string { return command.SpellString(key) + " = " + command.SpellString(tags[key]) }
+	return "SET TAGS (" + joined(slices.Sorted(maps.Keys(tags)), ", ", spell) + ")"
 }
 
 func usingColumns(arguments string) string {
@@ -107,9 +107,9 @@ func spellTagCondition(condition catalog.TagCondition) string {
 	return joined(condition, " OR ", func(all []catalog.TagTest) string {
 		return joined(all, " AND ", func(test catalog.TagTest) string {
 			if test.Value == nil {
-				return "has_tag(" + quoteText(test.Key) + ")"
+				return "has_tag(" + command.SpellString(test.Key) + ")"
 			}
-			return "has_tag_value(" + quoteText(test.Key) + ", " + quoteText(*test.Value) + ")"
+			return "has_tag_value(" + command.SpellString(test.Key) + ", " + command.SpellString(*test.Value) + ")"
 		})
 	})
 }
