@@ -3,7 +3,7 @@
 import { type Call, Failure, query } from "./api";
 import { digest, type Line, order, readLines } from "./lines";
 import { type Search, source, where } from "./search";
-import { name, sql } from "./sql";
+import { name, type Sql, sql } from "./sql";
 
 /** What finds a line again, and its neighbours. It fits into a URL. */
 export interface Hit {
@@ -37,14 +37,15 @@ export interface Neighbours {
   hasNewer: boolean;
 }
 
+function sameAs(subject: Sql, value: string | null): Sql {
+  return value === null ? sql`${subject} IS NULL` : sql`${subject} = ${value}`;
+}
+
 export async function readAround(of: Search, hit: Hit, same: string[], limit: number, call: Call): Promise<Neighbours> {
   const search = { ...of, text: "", pattern: "", from: null, to: null };
   const { clock } = search;
-  const also = same.map((column) => {
-    const value = hit.origins[column] ?? null;
-    return value === null ? sql`${name(column)} IS NULL` : sql`${name(column)} = ${value}`;
-  });
-  const atKey = clock ? [hit.key === null ? sql`${clock.key} IS NULL` : sql`${clock.key} = ${hit.key}`] : [];
+  const also = same.map((column) => sameAs(name(column), hit.origins[column] ?? null));
+  const atKey = clock ? [sameAs(clock.key, hit.key)] : [];
   const isHit = sql`${digest(search)} = ${hit.digest}`;
   const ranks = await query<[number | null, number]>(
     sql`SELECT min(place) FILTER (WHERE is_hit), count(*) FROM (SELECT row_number() OVER (ORDER BY ${order(search)}) AS place, ${isHit} AS is_hit

@@ -3,6 +3,7 @@
 
 import { batch, type Signal, signal } from "@preact/signals";
 import { type Call, type Done, Failure, failureOf, query } from "./api";
+import { type Field, knownFields } from "./fields";
 import { after, type Line, readLines, type Start } from "./lines";
 import { appended, newestVersion, type Search, source } from "./search";
 import { sql } from "./sql";
@@ -54,6 +55,12 @@ export class Feed {
 
   get hasNewer(): boolean {
     return this.above.length > 0;
+  }
+
+  /** Those of the lines in the window. */
+  fields(): Map<string, Field[]> {
+    const lines = this.pages.peek().flatMap((page) => page.lines);
+    return knownFields(this.search, lines);
   }
 
   close(): void {

@@ -107,7 +107,7 @@ func quotedLength(text []byte) int {
 	return 0
 }
 
-func isLetterByte(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= 0x80 }
+func isLetterByte(c byte) bool { return isLetter(c) || c >= 0x80 }
 
 func (m *masker) quoted(text []byte, isKey bool) {
 	quote, inner := text[0], text[1:len(text)-1]

@@ -32,6 +32,9 @@ func (t *Table) Additions(ctx context.Context, after, until int64) (*lake.Snapsh
 	var additions []lake.Addition
 	last := newest
 	at := func(id json.Number) (_ *view, err error) {
+		if last.origin.ID == id { // a commit's parent is usually the one just read
+			return last, nil
+		}
 		m.CurrentSnapshotID = id
 		if last, err = t.viewOf(ctx, m, last); errors.Is(err, fs.ErrNotExist) {
 			err = lake.VersionTooOld(id, err)

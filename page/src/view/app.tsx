@@ -4,7 +4,6 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Call, Failure } from "../api";
 import { Feed } from "../feed";
-import { knownFields } from "../fields";
 import { layoutOf, needsSample } from "../layout";
 import { past } from "../library";
 import { begin } from "../search";
@@ -116,14 +115,7 @@ export function App(): JSX.Element {
         <Box
           level={layout?.level?.kind === "text" ? layout.level.name : undefined}
           failure={feed?.failure.value}
-          fields={() =>
-            feed
-              ? knownFields(
-                  feed.search,
-                  feed.pages.peek().flatMap((page) => page.lines),
-                )
-              : new Map()
-          }
+          fields={() => feed?.fields() ?? new Map()}
         />
         <div class="tools">
           <RangePicker search={search} />

@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import { numberFields } from "../fields";
+import { targetKinds } from "../layout";
 import type { Search } from "../search";
 import { go, searchAgain, view } from "../state";
 import { fieldPrefix } from "../terms";
@@ -37,7 +38,7 @@ export function NoLines({ search }: { search: Search }): JSX.Element {
   const isOneWord = /^[\p{L}\p{N}_.-]{4,}$/u.test(text.trim());
   const number = /^\d+$/.exec(text.trim())?.[0];
   const numbers = current(useRequest((call) => (number ? numberFields(search, call) : undefined), [search])) ?? [];
-  const others = table.columns.filter(({ kind }) => kind === "text" || kind === "nested").map(({ name }) => name);
+  const others = table.columns.filter(({ kind }) => targetKinds.includes(kind)).map(({ name }) => name);
   return (
     <div class="nothing" role="status">
       <h2>{text.trim() || pattern || hasRange ? "No line matches" : `${table.label} has no lines`}</h2>

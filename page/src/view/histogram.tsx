@@ -49,9 +49,12 @@ export function Histogram({ volume }: { volume: Volume }): JSX.Element {
   const tallest = Math.max(1, ...bars.map(sum));
   const [low, high] = [Math.min(pointed ?? 0, anchor ?? pointed ?? 0), Math.max(pointed ?? 0, anchor ?? 0)];
   const within = (bar: number): number => Math.max(0, Math.min(bars.length - 1, bar));
-  const show = (from: number, to: number): void => {
-    setAnchor(undefined);
+  const leave = (): void => {
     setPointed(undefined);
+    setAnchor(undefined);
+  };
+  const show = (from: number, to: number): void => {
+    leave();
     chooseRange(instant(start + from * step), instant(start + to * step));
   };
   const barAt = ({ clientX, currentTarget }: TargetedPointerEvent<HTMLElement>): number => {
@@ -64,10 +67,6 @@ export function Histogram({ volume }: { volume: Volume }): JSX.Element {
     if (!move) return;
     setAnchor(event.shiftKey ? (anchor ?? pointed) : undefined);
     setPointed(within(pointed === undefined ? bars.length : pointed + move));
-  };
-  const leave = (): void => {
-    setPointed(undefined);
-    setAnchor(undefined);
   };
 
   const described = pointed === undefined ? bars : bars.slice(low, high + 1);

@@ -3,7 +3,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Feed } from "../feed";
-import { knownFields } from "../fields";
 import { plural } from "../format";
 import type { Search } from "../search";
 import { go, view } from "../state";
@@ -61,14 +60,7 @@ export function Results({ feed, onIndexMade }: { feed: Feed; onIndexMade(): void
   const hasFailed = Boolean(feed.failure.value && !first);
   const [volume, counted] = useVolume(feed);
   const isCounted = volume.value?.feed === feed;
-  const fields = useMemo(
-    () =>
-      knownFields(
-        search,
-        feed.pages.peek().flatMap((page) => page.lines),
-      ),
-    [feed, first, volume.value],
-  );
+  const fields = useMemo(() => feed.fields(), [feed, first, volume.value]);
   const shown = view.value.show ?? layout.origins.slice(0, 1).map(({ name }) => name);
   const open = view.value.open ?? [layout.level, layout.origins[0]].flatMap((column) => column?.name ?? []);
   const empty = <NoLines search={search} />;

@@ -45,9 +45,9 @@ async function run(text: string, call: Call): Promise<Result> {
   return result;
 }
 
-export function SqlPane({ search }: { search: Search | undefined }): JSX.Element {
+export function SqlPane({ search }: { search: Search }): JSX.Element {
   const { sql, zone } = view.value;
-  const behind = search ? `${allMatches({ ...search, version: null }).spelled}\nLIMIT 100` : "";
+  const behind = `${allMatches({ ...search, version: null }).spelled}\nLIMIT 100`;
   const [text, setText] = useState(sql || behind);
   useLayoutEffect(() => setText(sql || behind), [sql || behind]);
   const { value, failure, isLoading } = useRequest(

@@ -23,6 +23,9 @@ type box struct {
 	*binder
 	targets []*tree.Expr
 	query   *tree.Expr
+	// text is the query's value, and location the byte of the statement at which its literal stands, if not 0.
+	text     string
+	location int32
 	// columns are those of the targets' tables.
 	columns []named
 }
@@ -44,7 +47,7 @@ func (b *binder) openBox(s *scope, function string, given arguments) (*box, *que
 	if !isKnown || x.query.Form != tree.Constant {
 		return x, nil
 	}
-	x.query = &tree.Expr{Value: text, Location: positional[last].Location}
+	x.text, x.location = text, positional[last].Location
 	clause, mistake := querybox.Parse(text)
 	if mistake != nil {
 		x.failAt(mistake.At, pgerr.New(pgerrcode.SyntaxError, "%s", mistake.Problem).WithHint(quoteHint))
@@ -72,8 +75,8 @@ func columnsBeside(s *scope, targets []*tree.Expr) (columns []named) {
 
 // failAt points at a byte of the query: in the message, and in the statement too if the query is a plain literal there.
 func (x *box) failAt(at int, err *pgerr.Error) {
-	before := x.query.Value.(string)[:at]
-	if spelled, start := "'"+strings.ReplaceAll(before, "'", "''"), int(x.query.Location); start > 0 && start < len(x.Text) && strings.HasPrefix(x.Text[start:], spelled) {
+	before := x.text[:at]
+	if spelled, start := "'"+strings.ReplaceAll(before, "'", "''"), int(x.location); start > 0 && start < len(x.Text) && strings.HasPrefix(x.Text[start:], spelled) {
 		x.at(int32(start + len(spelled)))
 	}
 	x.check(fmt.Errorf("%w, at character %d of the search query", err, utf8.RuneCountInString(before)+1))
@@ -146,7 +149,7 @@ func (b *binder) queryMatches(s *scope, given arguments) *tree.Expr {
 		return tree.Null(pgfunc.TextArray)
 	}
 	patterns := x.wanted(*clause, false)
-	return computed(&pgfunc.Function{Name: queryMatchesName + " " + x.query.Value.(string), Batch: func(args *schema.Batch, out *schema.Vector) error {
+	return computed(&pgfunc.Function{Name: queryMatchesName + " " + x.text, Batch: func(args *schema.Batch, out *schema.Vector) error {
 		for row := range args.Len {
 			found := []any{}
 			for i, target := range x.targets {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,12 +16,9 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-var (
-	boxComparisons = map[string]tree.Comparison{
-		"": tree.Equal, "=": tree.Equal, "<": tree.Less, "<=": tree.Less | tree.Equal, ">": tree.Greater, ">=": tree.Greater | tree.Equal,
-	}
-	likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-)
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+func comparisonOf(t *querybox.Term) tree.Comparison { return tree.Comparisons[cmp.Or(t.Operator, "=")] }
 
 func asksPresence(t *querybox.Term) bool { return t.Value == "*" && t.Operator == "" && !t.IsQuoted }
 
@@ -29,7 +27,7 @@ func hasWildcard(t *querybox.Term) bool {
 }
 
 func (x *box) testColumn(column *tree.Expr, t *querybox.Term) *tree.Expr {
-	comparison, kind := boxComparisons[t.Operator], column.Type.Kind
+	comparison, kind := comparisonOf(t), column.Type.Kind
 	switch {
 	case t.Value == "" && !t.IsQuoted:
 		x.failAt(t.At, pgerr.New(pgerrcode.SyntaxError, "a value must follow %s with no space between", t.Text).WithHint(quoteHint))
@@ -65,11 +63,11 @@ func (x *box) valueFor(columnType schema.Type, t *querybox.Term) *tree.Expr {
 
 // textTest is what a term asks of a field's text. In prose a part is enough.
 func (x *box) textTest(t *querybox.Term, isProse bool) *match.Pattern {
-	switch comparison := boxComparisons[t.Operator]; {
+	switch {
 	case t.Operator == "=":
 		return x.compiled(match.Equal(t.Value))
 	case t.Operator != "":
-		return match.Beside(t.Value, t.Operator, comparison.Holds)
+		return match.Beside(t.Value, t.Operator, comparisonOf(t).Holds)
 	case t.Edits > 0 || isProse && !hasWildcard(t):
 		return x.substring(t.Value, t.Edits)
 	}
@@ -138,7 +136,7 @@ func (x *box) testNested(value, text *tree.Expr, t *querybox.Term, isProse bool)
 		inStrings = matches(value, pattern, nil)
 	}
 	switch {
-	case boxComparisons[t.Operator] == tree.Equal && t.Edits == 0 && match.IsNumber(t.Value):
+	case comparisonOf(t) == tree.Equal && t.Edits == 0 && match.IsNumber(t.Value):
 		return or(inStrings, matches(text, match.SameNumber(t.Value).OrItem(), nil))
 	case match.IsNumber(strings.Trim(t.Value, "*")), strings.EqualFold(t.Value, "true"), strings.EqualFold(t.Value, "false"),
 		value.Lake != nil && !value.Lake.Nested() && value.Lake.Kind != schema.String:
