@@ -117,6 +117,17 @@ test("SQL in a link does not run by itself", async (t) => {
   await shows(page, ".sql .note", /^DELETE 1/);
 });
 
+test("SQL that changes a table runs once, also if it gives rows", async (t) => {
+  await server.sql("CREATE TABLE once AS SELECT 'first' AS message");
+  const page = await visit(t, { table: "once", tab: "sql", sql: "INSERT INTO once VALUES ('second') RETURNING message" });
+  await button(page, "Run").click();
+  await shows(page, ".result td", ["second"]);
+  await button(page, "Lines").click();
+  await page.goBack();
+  await shows(page, ".sql .quiet", /has not been run/);
+  assert.deepEqual(await server.sql("SELECT count(*) FROM once"), [[2]]);
+});
+
 test("a missing index is offered, and no match says what to try", async (t) => {
   await server.sql("CREATE TABLE bare AS SELECT timestamptz '2020-01-01' AS ts, 'connection lost' AS message");
   const page = await visit(t, { table: "bare", q: "conection", last: "1 hour" });

@@ -14,9 +14,12 @@ const mostRows = 1000;
 
 /**
  * The texts that the user has run since the page was loaded. Any site can link here with SQL of its own, so no other runs
- * without a click. One that gave no rows may have changed something, and is not run again by Back.
+ * without a click. One that may have changed something is not run again by Back or Export.
  */
 export const approved = new Set<string>();
+
+/** Rows alone do not tell: INSERT with RETURNING, OPTIMIZE and VACUUM give some too. */
+const startOfReading = /^(?:[\s(]|--.*\n)*(?:select|with|table|values|explain|show|describe)\b/i;
 
 interface Result {
   columns: string[];
@@ -41,7 +44,7 @@ async function run(text: string, call: Call): Promise<Result> {
   } catch (cause) {
     if (!enough.signal.aborted) throw cause;
   }
-  if (result.columns.length > 0 && !/;\s*\S/.test(text)) approved.add(text);
+  if (result.columns.length > 0 && startOfReading.test(text) && !/;\s*\S/.test(text)) approved.add(text);
   return result;
 }
 
