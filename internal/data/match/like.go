@@ -3,6 +3,7 @@ package match
 import (
 	"context"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/jackc/pgerrcode"
@@ -16,6 +17,11 @@ const (
 	anyRune                  // _
 	noEscape
 )
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// EscapeLike returns the pattern that matches only text, where the escape is a backslash.
+func EscapeLike(text string) string { return likeEscaper.Replace(text) }
 
 // Like matches as PostgreSQL's LIKE does, or with fold as its ILIKE, which compares what lower()
 // gives. The escape is one character, or "" for none.

@@ -71,7 +71,7 @@ func (z *Number) SetInt64(n int64) *Number {
 func (z *Number) SetUnscaled(n schema.Int128, scale int) *Number {
 	negative := n.High < 0
 	if negative {
-		n = negated(n)
+		n = n.Negated()
 	}
 	z.setWords(negative, append(z.coefficient.Bits()[:0], big.Word(n.Low), big.Word(n.High)))
 	return z.scaled(scale)
@@ -81,11 +81,6 @@ func (z *Number) setWords(negative bool, words []big.Word) {
 	if z.coefficient.SetBits(words); negative {
 		z.coefficient.Neg(&z.coefficient)
 	}
-}
-
-func negated(n schema.Int128) schema.Int128 {
-	low, borrow := bits.Sub64(0, n.Low, 0)
-	return schema.Int128{Low: low, High: -n.High - int64(borrow)}
 }
 
 // SetDecimal sets z to d, with the zeros at its end.
@@ -167,7 +162,7 @@ func (z *Number) Unscaled() schema.Int128 {
 	copy(words[:], z.coefficient.Bits())
 	n := schema.Int128{Low: uint64(words[0]), High: int64(words[1])}
 	if z.coefficient.Sign() < 0 {
-		return negated(n)
+		return n.Negated()
 	}
 	return n
 }

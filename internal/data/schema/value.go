@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/shopspring/decimal"
 )
@@ -37,6 +38,12 @@ type Int128 struct {
 
 // Int128Of widens n.
 func Int128Of(n int64) Int128 { return Int128{Low: uint64(n), High: n >> 63} }
+
+// Negated returns -n.
+func (n Int128) Negated() Int128 {
+	low, borrow := bits.Sub64(0, n.Low, 0)
+	return Int128{Low: low, High: -n.High - int64(borrow)}
+}
 
 // Decimal returns n divided by ten to the power of scale.
 func (n Int128) Decimal(scale int) decimal.Decimal {

@@ -33,16 +33,12 @@ func encodeNumber(dst []byte, v *schema.Vector, row int) ([]byte, error) {
 }
 
 func appendDecimal(dst []byte, n schema.Int128, scale int) []byte {
-	high, low := uint64(n.High), n.Low
 	if n.High < 0 {
-		var borrow uint64
-		low, borrow = bits.Sub64(0, low, 0)
-		high, _ = bits.Sub64(0, high, borrow)
-		dst = append(dst, '-')
+		n, dst = n.Negated(), append(dst, '-')
 	}
 	const lowDigits = 19
 	start := len(dst)
-	if upper, lower := bits.Div64(high, low, 1e19); upper > 0 {
+	if upper, lower := bits.Div64(uint64(n.High), n.Low, 1e19); upper > 0 {
 		dst = appendPadded(appendPadded(dst, upper, scale+1-lowDigits), lower, lowDigits)
 	} else {
 		dst = appendPadded(dst, lower, scale+1)

@@ -19,10 +19,14 @@ func (b *binder) expr(s *scope, node *pg.Node) *tree.Expr {
 		panic(failure{context.Cause(b.Env.Context)})
 	}
 	e := b.dispatch(s, node)
+	b.checkSize(e)
+	return e
+}
+
+func (b *binder) checkSize(e *tree.Expr) {
 	if e.Size > maxExpressionSize {
 		b.fail(pgerrcode.StatementTooComplex, "an expression has more than %d parts", maxExpressionSize)
 	}
-	return e
 }
 
 func (b *binder) exprs(s *scope, nodes []*pg.Node) []*tree.Expr {

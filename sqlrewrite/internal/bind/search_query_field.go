@@ -16,8 +16,6 @@ import (
 	"github.com/pgsearch/pgsearch/sqlrewrite/internal/tree"
 )
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
 func comparisonOf(t *querybox.Term) tree.Comparison { return tree.Comparisons[cmp.Or(t.Operator, "=")] }
 
 func asksPresence(t *querybox.Term) bool { return t.Value == "*" && t.Operator == "" && !t.IsQuoted }
@@ -71,7 +69,7 @@ func (x *box) textTest(t *querybox.Term, isProse bool) *match.Pattern {
 	case t.Edits > 0 || isProse && !hasWildcard(t):
 		return x.substring(t.Value, t.Edits)
 	}
-	like := likeEscaper.Replace(t.Value)
+	like := match.EscapeLike(t.Value)
 	if hasWildcard(t) {
 		like = strings.ReplaceAll(like, "*", "%")
 	}

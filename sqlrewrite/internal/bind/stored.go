@@ -170,9 +170,7 @@ func (b *binder) argumentsFor(f *tree.InlineFunction, given arguments) []*tree.E
 
 // checkInlined refuses the arguments that would mean something else in the places where they now stand.
 func (b *binder) checkInlined(f *tree.InlineFunction, args []*tree.Expr, e *tree.Expr) {
-	if e.Size > maxExpressionSize {
-		b.fail(pgerrcode.StatementTooComplex, "an expression has more than %d parts", maxExpressionSize)
-	}
+	b.checkSize(e)
 	for _, arg := range args {
 		if !arg.Has(tree.Volatile | tree.HasAggregate | tree.HasWindow | tree.HasSet) {
 			continue

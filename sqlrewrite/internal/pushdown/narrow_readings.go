@@ -67,7 +67,7 @@ func readingsOf(e *tree.Expr) []tree.Test {
 // likeTest is for a call that looks for its second argument in its first, after a wildcard or nothing.
 func likeTest(call *tree.Expr, before string) tree.Test {
 	return tree.Test{Subject: call.Args[0], Key: call.Args[1], Name: "text after " + before, Compile: func(text string) (*match.Pattern, error) {
-		return match.Like(before+likeEscaper.Replace(text)+"%", `\`, false)
+		return match.Like(before+match.EscapeLike(text)+"%", `\`, false)
 	}}
 }
 

@@ -94,8 +94,6 @@ func (t translator) matching(subject *tree.Expr, pattern *match.Pattern, err err
 	return translation{filter: t.matching(subject.Args[0], pattern, nil).filter}
 }
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
 // like translates "subject LIKE pattern", also where the subject is lower(column).
 func (t translator) like(subject *tree.Expr, text string) translation {
 	if subject.Means(pgfunc.Lowers) {
@@ -113,7 +111,7 @@ func (t translator) startingWith(subject *tree.Expr, before string, text *tree.E
 	}
 	value, _ := t.value(text)
 	if text, ok := value.(string); ok && subject.Type.Kind == schema.String {
-		return t.like(subject, before+likeEscaper.Replace(text)+"%")
+		return t.like(subject, before+match.EscapeLike(text)+"%")
 	}
 	return translation{}
 }
@@ -197,7 +195,7 @@ func (t translator) textIn(subject *tree.Expr, items []*tree.Expr) (translation,
 
 func (t translator) textEqual(subject *tree.Expr, texts []string) translation {
 	if subject.Means(pgfunc.Lowers) && len(texts) == 1 {
-		return t.like(subject, likeEscaper.Replace(texts[0]))
+		return t.like(subject, match.EscapeLike(texts[0]))
 	}
 	pattern, err := match.Equal(texts...)
 	return t.matching(subject, pattern, err)
